@@ -1,0 +1,199 @@
+// Package dataset reads labelled edits to text files.
+//
+// [Load] reads a pairs file or a dataset folder for training and evaluation,
+// and [ReadPairs] reads the same inputs for scoring. The formats and their
+// limits are described in docs/datasets.md.
+package dataset
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	maxTextBytes  = 2 << 20
+	maxFileBytes  = 512 << 20
+	maxTotalBytes = int64(2) << 30
+	maxPairs      = 100_000
+
+	minNonZeroPairs = 6
+)
+
+// A Pair is one edit: a text before and after it.
+type Pair struct {
+	ID     string // unique in its dataset
+	Group  string // pairs of one group are held out together
+	Kind   string // the author's category for the edit, if any
+	Before string
+	After  string
+	Label  float64 // how far the edit moves the trait, from -1 to 1
+	Source string  // "file:line", or "file:row" for Parquet and Arrow
+}
+
+// A File is a named text.
+type File struct {
+	Name string
+	Text string
+}
+
+// A Dataset is a trait with its labelled pairs.
+type Dataset struct {
+	Trait      Trait
+	Pairs      []Pair
+	Background []File // ordinary text, named relative to trait.yaml
+}
+
+// Load reads a pairs file, or a folder that holds trait.yaml and pairs.EXT,
+// pairs/*.EXT or both. The trait of a lone file is named after the file.
+// Every pair needs a label and is given a group. The error lists every bad row.
+func Load(path string) (*Dataset, error) {
+	files, isFolder, err := findPairFiles(path)
+	if err != nil {
+		return nil, err
+	}
+	d := &Dataset{Trait: Trait{Name: stem(path)}}
+	var traitErr error
+	if isFolder {
+		if d.Trait, traitErr = readTrait(filepath.Join(path, traitFile)); traitErr == nil {
+			d.Background, traitErr = readBackground(path, d.Trait.Background)
+		}
+	}
+	b := newBuilder(true)
+	for _, f := range d.Background {
+		b.size += int64(len(f.Text))
+	}
+	if err := errors.Join(traitErr, b.read(files)); err != nil {
+		return nil, err
+	}
+	assignGroups(b.pairs, b.bases)
+	d.Pairs = b.pairs
+	return d, nil
+}
+
+// ReadPairs reads the pairs of anything that [Load] accepts, for scoring.
+// It ignores labels and trait.yaml, and keeps only the groups that are stated.
+func ReadPairs(path string) ([]Pair, error) {
+	files, _, err := findPairFiles(path)
+	if err != nil {
+		return nil, err
+	}
+	b := newBuilder(false)
+	if err := b.read(files); err != nil {
+		return nil, err
+	}
+	return b.pairs, nil
+}
+
+// findPairFiles returns path itself, or a folder's pairs.EXT and then its pairs/*.EXT.
+func findPairFiles(path string) (files []string, isFolder bool, err error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, false, fileError(path, err)
+	}
+	if !info.IsDir() {
+		return []string{path}, false, nil
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return nil, true, fileError(path, err)
+	}
+	var nested []string
+	for _, e := range entries {
+		name := filepath.Join(path, e.Name())
+		if stem(name) == "pairs" && readerFor(name) != nil {
+			files = append(files, name)
+		}
+		if e.Name() != "pairs" {
+			continue
+		}
+		inner, err := os.ReadDir(name)
+		if err != nil {
+			return nil, true, fileError(name, err)
+		}
+		for _, e := range inner {
+			if !strings.HasPrefix(e.Name(), ".") && readerFor(e.Name()) != nil {
+				nested = append(nested, filepath.Join(name, e.Name()))
+			}
+		}
+	}
+	if files = slices.Concat(files, nested); len(files) == 0 {
+		return nil, true, fmt.Errorf("%s: no pairs file; add pairs.EXT or pairs/NAME.EXT, where EXT is %s", path, extensions)
+	}
+	return files, true, nil
+}
+
+func stem(path string) string {
+	return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+}
+
+// CheckTrainable reports what the labels lack for training: at least six must
+// be non-zero, with one or more on each side of zero.
+func (d *Dataset) CheckTrainable() error {
+	var up, down int
+	for _, p := range d.Pairs {
+		if p.Label > 0 {
+			up++
+		} else if p.Label < 0 {
+			down++
+		}
+	}
+	var needs []string
+	if up+down < minNonZeroPairs {
+		needs = append(needs, fmt.Sprintf("at least %d pairs with a non-zero label (add %d)", minNonZeroPairs, minNonZeroPairs-up-down))
+	}
+	if up == 0 {
+		needs = append(needs, "a label above 0 (add edits that raise the trait)")
+	}
+	if down == 0 {
+		needs = append(needs, "a label below 0 (add edits that lower the trait)")
+	}
+	if len(needs) == 0 {
+		return nil
+	}
+	return fmt.Errorf("the labels are %d above 0, %d below 0 and %d at 0; training needs %s",
+		up, down, len(d.Pairs)-up-down, strings.Join(needs, " and "))
+}
+
+// Digest identifies what training sees, as "sha256:HEX": the pairs' texts,
+// labels and grouping, and the background texts, all in order. Ids, kinds, the
+// names of groups and files, and the file format do not enter it.
+func (d *Dataset) Digest() string {
+	var parts []string
+	groups := map[string]int{}
+	for _, p := range d.Pairs {
+		if _, seen := groups[p.Group]; !seen {
+			groups[p.Group] = len(groups)
+		}
+		label := p.Label
+		if label == 0 {
+			label = 0 // -0 and 0 are one label
+		}
+		parts = append(parts, fmt.Sprintf("pair %s %s %d", p.Digest(), strconv.FormatFloat(label, 'g', -1, 64), groups[p.Group]))
+	}
+	for _, f := range d.Background {
+		parts = append(parts, "background "+digest(f.Text))
+	}
+	return "sha256:" + digest(parts...)
+}
+
+// Digest returns the hex SHA-256 of the two texts, each preceded by its length
+// in bytes and a colon.
+func (p Pair) Digest() string { return digest(p.Before, p.After) }
+
+func digest(parts ...string) string {
+	h := sha256.New()
+	for _, part := range parts {
+		// Writing to a hash cannot fail.
+		_, _ = io.WriteString(h, strconv.Itoa(len(part))+":")
+		_, _ = io.WriteString(h, part)
+	}
+	return hex.EncodeToString(h.Sum(nil))
+}

@@ -1,0 +1,215 @@
+package dataset
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+var pairColumns = []string{
+	"id", "group", "kind", "label", "before", "after", "before_path", "after_path",
+	"base", "base_sha256", "edits", "before_edits",
+}
+
+// A builder turns rows into pairs and collects what is wrong with them.
+type builder struct {
+	labelled bool
+
+	pairs []Pair
+	bases []*textFile // for each pair, its base file or nil
+	size  int64       // bytes of text so far
+
+	ids   map[string]string    // the source that first used each id
+	files map[string]*textFile // by path, so that each is read once
+}
+
+// A textFile is a file that rows refer to.
+type textFile struct {
+	name   string // as the first row wrote it
+	text   string
+	sha256 string
+	err    error
+}
+
+func newBuilder(labelled bool) *builder {
+	return &builder{labelled: labelled, ids: map[string]string{}, files: map[string]*textFile{}}
+}
+
+// read adds the pairs of all the files, and lists every problem in one error.
+func (b *builder) read(paths []string) error {
+	var errs []error
+	for _, path := range paths {
+		errs = append(errs, b.readFile(path)...)
+		if b.checkLimits() != nil {
+			break
+		}
+	}
+	if len(errs) == 0 && len(b.pairs) == 0 {
+		return fmt.Errorf("%s: no pairs; add a row for each edit", strings.Join(paths, ", "))
+	}
+	return errors.Join(errs...)
+}
+
+func (b *builder) checkLimits() error {
+	if len(b.pairs) > maxPairs {
+		return fmt.Errorf("over the limit of %d pairs; split the dataset", maxPairs)
+	}
+	if b.size > maxTotalBytes {
+		return errTotalSize
+	}
+	return nil
+}
+
+func (b *builder) readFile(path string) []error {
+	read := readerFor(path)
+	if read == nil {
+		return []error{fmt.Errorf("%s: unknown format; give a dataset folder, or a file whose extension is %s", path, extensions)}
+	}
+	var problems problemList
+	for r, err := range read(path, pairColumns) {
+		if err != nil {
+			return append(problems.errors(), err)
+		}
+		source := fmt.Sprintf("%s:%d", path, r.line)
+		problems.addRow(source, b.add(r, filepath.Dir(path), source))
+		if err := b.checkLimits(); err != nil {
+			return append(problems.errors(), fmt.Errorf("%s: %w", source, err))
+		}
+	}
+	return problems.errors()
+}
+
+// add appends the row's pair, even a bad one, and returns what is wrong with it.
+func (b *builder) add(r row, dir, source string) []error {
+	p := Pair{Source: source}
+	var base *textFile
+	errs := []error{r.err}
+	if r.err == nil {
+		var idErr, groupErr, kindErr, labelErr, beforeErr, afterErr error
+		p.ID, idErr = b.id(r, source)
+		p.Group, groupErr = r.name("group")
+		p.Kind, kindErr = r.name("kind")
+		if b.labelled {
+			p.Label, labelErr = label(r)
+		}
+		switch {
+		case r.filled("base"):
+			if base, beforeErr = b.base(r, dir); beforeErr == nil {
+				p.Before, beforeErr = editedSide(r, "before_edits", base.text)
+				p.After, afterErr = editedSide(r, "edits", base.text)
+			}
+		case hasEdits(r, "edits") || hasEdits(r, "before_edits") || r.filled("base_sha256"):
+			beforeErr = errors.New("no base; edits and base_sha256 need the path of the file that they apply to")
+		default:
+			p.Before, beforeErr = b.side(r, dir, "before")
+			p.After, afterErr = b.side(r, dir, "after")
+		}
+		errs = []error{idErr, groupErr, kindErr, labelErr, beforeErr, afterErr}
+	}
+	b.pairs, b.bases = append(b.pairs, p), append(b.bases, base)
+	b.size += int64(len(p.Before) + len(p.After))
+	return errs
+}
+
+func (b *builder) id(r row, source string) (string, error) {
+	id, err := r.name("id")
+	if err != nil {
+		return "", err
+	}
+	if id == "" {
+		id = "pair-" + strconv.Itoa(len(b.pairs)+1)
+	}
+	if first, used := b.ids[id]; used {
+		return "", fmt.Errorf("duplicate id %s, first used at %s; give each pair its own", excerpt(id), first)
+	}
+	b.ids[id] = source
+	return id, nil
+}
+
+func label(r row) (float64, error) {
+	if !r.filled("label") {
+		return 0, errors.New("no label; give a number from -1 to 1")
+	}
+	written := strings.TrimSpace(r.cells["label"].value)
+	number := strings.Replace(written, "\u2212", "-", 1) // the typographic minus sign
+	if r.decimalComma {
+		number = strings.Replace(number, ",", ".", 1)
+	}
+	value, err := strconv.ParseFloat(number, 64)
+	if errors.Is(err, strconv.ErrSyntax) || strings.Trim(number, "+-.eE0123456789") != "" {
+		return 0, fmt.Errorf("label %s is not a number; write it as in -0.5", excerpt(written))
+	}
+	if value < -1 || value > 1 {
+		return 0, fmt.Errorf("label %s is out of range; give a number from -1 to 1", excerpt(written))
+	}
+	return value, nil
+}
+
+// side returns the text that a row gives inline or by path as before or after.
+func (b *builder) side(r row, dir, column string) (string, error) {
+	pathColumn := column + "_path"
+	switch {
+	case r.filled(pathColumn) && r.filled(column):
+		return "", fmt.Errorf("both %s and %s are given; keep one", column, pathColumn)
+	case r.filled(pathColumn):
+		f, err := b.file(r, dir, pathColumn)
+		if err != nil {
+			return "", err
+		}
+		return f.text, nil
+	case r.has(column):
+		return r.text(column)
+	}
+	return "", fmt.Errorf("no %s text; give %[1]s (it may be empty), %s, or base with edits", column, pathColumn)
+}
+
+// base returns the file that a row's edits apply to.
+func (b *builder) base(r row, dir string) (*textFile, error) {
+	for _, column := range []string{"before", "after", "before_path", "after_path"} {
+		if r.filled(column) {
+			return nil, fmt.Errorf("both base and %s are given; state the pair in one way", column)
+		}
+	}
+	if !r.filled("edits") && !r.filled("before_edits") {
+		return nil, errors.New("base has no edits; give edits or before_edits, or an empty list for no change")
+	}
+	f, err := b.file(r, dir, "base")
+	if err != nil {
+		return nil, err
+	}
+	want, err := r.name("base_sha256")
+	if err != nil {
+		return nil, err
+	}
+	if want != "" && !strings.EqualFold(want, f.sha256) {
+		return nil, fmt.Errorf("base %q does not match base_sha256, since its digest is %s; restore the file, or check the edits and update base_sha256", f.name, f.sha256)
+	}
+	return f, nil
+}
+
+// file returns the file that a column names.
+func (b *builder) file(r row, dir, column string) (*textFile, error) {
+	name, err := r.name(column)
+	if err != nil {
+		return nil, err
+	}
+	if strings.ContainsFunc(name, unicode.IsControl) {
+		return nil, fmt.Errorf("%s %s holds a line break or a control character; give the path of a file", column, excerpt(name))
+	}
+	path := resolve(dir, name)
+	f := b.files[path]
+	if f == nil {
+		f = &textFile{name: filepath.ToSlash(resolve("", name))}
+		f.text, f.err = ReadText(path)
+		f.sha256 = fmt.Sprintf("%x", sha256.Sum256([]byte(f.text)))
+		b.files[path] = f
+	}
+	if f.err != nil {
+		return nil, fmt.Errorf("%s: %w", column, f.err)
+	}
+	return f, nil
+}

@@ -1,0 +1,197 @@
+package dataset
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+const byteOrderMark = "\uFEFF"
+
+// Decode turns bytes into text. It accepts up to 2 MiB of UTF-8, drops a
+// byte-order mark and turns CRLF into LF. Errors begin with name.
+func Decode(name string, data []byte) (string, error) {
+	if len(data) > maxTextBytes {
+		return "", tooLarge(name, maxTextBytes)
+	}
+	if err := checkNotBinary(name, data); err != nil {
+		return "", err
+	}
+	if !utf8.Valid(data) {
+		line := 0
+		for l := range bytes.Lines(data) {
+			if line++; !utf8.Valid(l) {
+				break
+			}
+		}
+		return "", fmt.Errorf("%s:%d: %w", name, line, errNotUTF8)
+	}
+	return strings.ReplaceAll(strings.TrimPrefix(string(data), byteOrderMark), "\r\n", "\n"), nil
+}
+
+var errNotUTF8 = errors.New("the text is not UTF-8; save it as UTF-8")
+
+func checkNotBinary(name string, data []byte) error {
+	if bytes.HasPrefix(data, []byte{0xFF, 0xFE}) || bytes.HasPrefix(data, []byte{0xFE, 0xFF}) {
+		return fmt.Errorf("%s:1: the text is UTF-16; save it as UTF-8", name)
+	}
+	if i := bytes.IndexByte(data, 0); i >= 0 {
+		return fmt.Errorf("%s:%d: a NUL byte, so this is binary data or UTF-16; give UTF-8 text", name, lineAt(data, i))
+	}
+	return nil
+}
+
+// lineAt returns the 1-based line of the byte at offset.
+func lineAt(data []byte, offset int) int {
+	return 1 + bytes.Count(data[:min(offset, len(data))], []byte("\n"))
+}
+
+// ReadText reads one text file, as [Decode] does.
+func ReadText(path string) (string, error) {
+	data, err := readBytes(path, maxTextBytes)
+	if err != nil {
+		return "", err
+	}
+	return Decode(path, data)
+}
+
+// ReadTexts reads a JSON Lines file with a "text" on each line.
+// The error lists every bad line.
+func ReadTexts(path string) ([]string, error) {
+	var texts []string
+	var errs []error
+	for r, err := range jsonlRows(path, []string{"text"}) {
+		if err != nil {
+			return nil, err
+		}
+		text, err := "", r.err
+		if err == nil && !r.has("text") {
+			err = errors.New(`no text; write each line as {"text": "..."}`)
+		}
+		if err == nil {
+			text, err = r.text("text")
+		}
+		if err != nil {
+			errs = append(errs, fmt.Errorf("%s:%d: %w", path, r.line, err))
+		}
+		if texts = append(texts, text); len(texts) > maxPairs {
+			return nil, fmt.Errorf("%s:%d: over the limit of %d texts; split the file", path, r.line, maxPairs)
+		}
+	}
+	if len(errs) > 0 {
+		return nil, errors.Join(errs...)
+	}
+	if len(texts) == 0 {
+		return nil, fmt.Errorf(`%s: no texts; write each line as {"text": "..."}`, path)
+	}
+	return texts, nil
+}
+
+// ReadFiles reads one text file, or the .md, .mdc, .markdown and .txt files
+// under a folder, sorted by name. Names are slash-separated and relative to the
+// folder; a lone file has its base name. Links to folders inside the folder are
+// not followed. A folder with no such file is an error.
+func ReadFiles(path string) ([]File, error) {
+	files, _, err := readFiles(path)
+	return files, err
+}
+
+func readFiles(path string) (files []File, isFolder bool, err error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, false, fileError(path, err)
+	}
+	if !info.IsDir() {
+		text, err := ReadText(path)
+		if err != nil {
+			return nil, false, err
+		}
+		return []File{{Name: filepath.Base(path), Text: text}}, false, nil
+	}
+	var errs []error
+	var size int64
+	err = fs.WalkDir(os.DirFS(path), ".", func(name string, e fs.DirEntry, err error) error {
+		full := filepath.Join(path, filepath.FromSlash(name))
+		if err != nil {
+			return fileError(full, err)
+		}
+		if e.IsDir() || !slices.Contains([]string{".md", ".mdc", ".markdown", ".txt"}, strings.ToLower(filepath.Ext(name))) {
+			return nil
+		}
+		text, err := ReadText(full)
+		if size += int64(len(text)); size > maxTotalBytes {
+			return fmt.Errorf("%s: %w", path, errTotalSize)
+		}
+		errs = append(errs, err)
+		files = append(files, File{Name: name, Text: text})
+		return nil
+	})
+	if err := errors.Join(append(errs, err)...); err != nil {
+		return nil, true, err
+	}
+	if len(files) == 0 {
+		return nil, true, fmt.Errorf("%s: no .md, .mdc, .markdown or .txt file in this folder; add one, or name a file", path)
+	}
+	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
+	return files, true, nil
+}
+
+// readBytes reads a file or a pipe of at most limit bytes.
+func readBytes(path string, limit int64) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, fileError(path, err)
+	}
+	defer func() { _ = f.Close() }()
+	info, err := f.Stat()
+	switch {
+	case err != nil:
+		return nil, fileError(path, err)
+	case info.IsDir():
+		return nil, fmt.Errorf("%s: this is a folder; name a file", path)
+	case info.Size() > limit:
+		return nil, tooLarge(path, limit)
+	}
+	buf := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	if _, err := buf.ReadFrom(io.LimitReader(f, limit+1)); err != nil {
+		return nil, fileError(path, err)
+	}
+	if int64(buf.Len()) > limit {
+		return nil, tooLarge(path, limit)
+	}
+	return buf.Bytes(), nil
+}
+
+var errTotalSize = fmt.Errorf("the texts add up to more than the limit of %d GiB; use fewer or shorter ones", maxTotalBytes>>30)
+
+func tooLarge(name string, limit int64) error {
+	return fmt.Errorf("%s: over the limit of %d MiB; split it or shorten it", name, limit>>20)
+}
+
+// fileError restates an error of the file system with the path first.
+func fileError(path string, err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s: %w; check the path", path, fs.ErrNotExist)
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return fmt.Errorf("%s: %w", path, err)
+}
+
+// resolve locates a path that a file in dir states. Either slash separates
+// names, so that a dataset means the same on every system.
+func resolve(dir, path string) string {
+	path = filepath.FromSlash(strings.ReplaceAll(path, `\`, "/"))
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}

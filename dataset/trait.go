@@ -1,0 +1,123 @@
+package dataset
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/parser"
+)
+
+const traitFile = "trait.yaml"
+
+// A Trait says what a dataset's labels measure and how to train on them.
+// It is the content of trait.yaml, where only the name is required.
+type Trait struct {
+	Name           string   `yaml:"name"`
+	Version        string   `yaml:"version"` // as spelled: 1.10 is not 1.1
+	Definition     string   `yaml:"definition"`
+	Rubric         string   `yaml:"rubric"`
+	Provenance     string   `yaml:"provenance"`
+	Method         string   `yaml:"method"`
+	Model          string   `yaml:"model"`
+	Instruction    string   `yaml:"instruction"`
+	Background     []string `yaml:"background"`       // files or folders, relative to trait.yaml
+	FalseAlarmRate float64  `yaml:"false_alarm_rate"` // 0 when unset
+}
+
+func readTrait(file string) (Trait, error) {
+	text, err := ReadText(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Trait{}, fmt.Errorf("%s: %w; add one with the trait's name, or give the path of a pairs file", file, fs.ErrNotExist)
+	}
+	if err != nil {
+		return Trait{}, err
+	}
+	parsed, err := parser.ParseBytes([]byte(text), 0)
+	if err != nil {
+		return Trait{}, yamlError(file, err)
+	}
+	var root *ast.MappingNode
+	for _, doc := range parsed.Docs {
+		if doc.Body == nil {
+			continue
+		}
+		mapping, ok := doc.Body.(*ast.MappingNode)
+		if !ok || root != nil {
+			return Trait{}, fmt.Errorf(`%s:%d: expected one document of "key: value" lines`, file, doc.Body.GetToken().Position.Line)
+		}
+		root = mapping
+	}
+	var t Trait
+	if root != nil {
+		if err := yaml.NodeToValue(root, &t, yaml.Strict()); err != nil {
+			return Trait{}, yamlError(file, err)
+		}
+		for _, entry := range root.Values {
+			key, kind := entry.Key.GetToken(), entry.Value.Type()
+			switch {
+			case key.Value == "version" && (kind == ast.IntegerType || kind == ast.FloatType):
+				t.Version = entry.Value.GetToken().Value
+			case key.Value == "false_alarm_rate" && kind != ast.NullType && !(t.FalseAlarmRate > 0 && t.FalseAlarmRate < 1):
+				return Trait{}, fmt.Errorf("%s:%d: false_alarm_rate must be above 0 and below 1; write 2%% as 0.02", file, key.Position.Line)
+			}
+		}
+	}
+	if strings.TrimSpace(t.Name) == "" {
+		return Trait{}, fmt.Errorf(`%s:1: the trait has no name; add a line such as "name: my-trait"`, file)
+	}
+	return t, nil
+}
+
+func yamlError(file string, err error) error {
+	located, ok := errors.AsType[yaml.Error](err)
+	if !ok || located.GetToken() == nil {
+		return fmt.Errorf("%s: %w", file, err)
+	}
+	remedy := "write each key once, with text as its value, a list for background and a number for false_alarm_rate"
+	if _, ok := errors.AsType[*yaml.UnknownFieldError](err); ok {
+		remedy = "the keys are name, version, definition, rubric, provenance, method, model, instruction, background and false_alarm_rate"
+	} else if _, ok := errors.AsType[*yaml.SyntaxError](err); ok {
+		remedy = "correct the YAML, and quote a value that holds a colon"
+	}
+	return fmt.Errorf("%s:%d: %s; %s", file, located.GetToken().Position.Line, located.GetMessage(), remedy)
+}
+
+// readBackground reads the files and folders that the trait in dir lists.
+// A file that is listed twice counts once.
+func readBackground(dir string, entries []string) ([]File, error) {
+	var background []File
+	var errs []error
+	var size int64
+	seen := map[string]bool{}
+	for _, entry := range entries {
+		if strings.TrimSpace(entry) == "" {
+			errs = append(errs, fmt.Errorf("%s: background has an empty entry; name a file or a folder", filepath.Join(dir, traitFile)))
+			continue
+		}
+		files, isFolder, err := readFiles(resolve(dir, entry))
+		if err != nil {
+			errs = append(errs, fmt.Errorf("%s: background: %w", filepath.Join(dir, traitFile), err))
+		}
+		for _, f := range files {
+			name := filepath.ToSlash(resolve("", entry))
+			if isFolder {
+				name = path.Join(name, f.Name)
+			}
+			if seen[name] {
+				continue
+			}
+			seen[name] = true
+			if size += int64(len(f.Text)); size > maxTotalBytes {
+				return nil, fmt.Errorf("%s: background: %w", filepath.Join(dir, traitFile), errTotalSize)
+			}
+			background = append(background, File{Name: name, Text: f.Text})
+		}
+	}
+	return background, errors.Join(errs...)
+}
