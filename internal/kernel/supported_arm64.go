@@ -1,0 +1,4 @@
+package kernel
+
+// supported lists the sets that this processor runs, fastest first.
+func supported() []set { return []set{neon, plain} }
