@@ -1,0 +1,60 @@
+package eval
+
+import (
+	"fmt"
+	"strings"
+)
+
+// undefined stands in for a value that the data do not define.
+const undefined = "n/a"
+
+// A headline is one metric, worded for both the terminal and the page.
+type headline struct {
+	Name, Value string
+	Interval    string // empty when the metric is undefined
+	Basis       string // what was counted, or what is missing
+}
+
+func (m *Metrics) headlines() []headline {
+	const varied = "needs labels and scores that vary"
+	return []headline{
+		newHeadline("Sign accuracy", m.SignAccuracy, "non-neutral edit", "needs a label other than 0"),
+		newHeadline("Spearman", m.Spearman, "edit", varied),
+		newHeadline("Spearman, moved", m.SpearmanMoved, "non-neutral edit", varied),
+		newHeadline("Caught", m.Caught, "upward edit", "needs a flag threshold and upward edits"),
+		newHeadline("False alarms", m.FalseAlarms, "neutral edit", "needs a flag threshold and neutral edits"),
+	}
+}
+
+func newHeadline(name string, e *Estimate, noun, missing string) headline {
+	switch {
+	case e == nil:
+		return headline{name, undefined, "", missing}
+	case e.Count == nil:
+		return headline{name, decimal(e.Value), interval(e.Low, e.High, decimal), counted(e.N, noun)}
+	default:
+		return headline{name, percent(e.Value), interval(e.Low, e.High, percent), fmt.Sprintf("%d of %s", *e.Count, counted(e.N, noun))}
+	}
+}
+
+func interval(low, high float64, format func(float64) string) string {
+	return format(low) + " to " + format(high)
+}
+
+func percent(x float64) string { return fmt.Sprintf("%.1f%%", 100*x) }
+
+func decimal(x float64) string { return strings.Replace(fmt.Sprintf("%.2f", x), "-0.00", "0.00", 1) }
+
+func magnitude(x *float64) string {
+	if x == nil {
+		return undefined
+	}
+	return fmt.Sprintf("%.3f", *x)
+}
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

@@ -1,0 +1,136 @@
+package eval
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/traitvec/traitvec/eval/internal/figure"
+	"github.com/traitvec/traitvec/internal/plain"
+)
+
+// A Fact is one thing to know about a run, such as its model or its alpha.
+type Fact struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// A Report is a set of predictions, their metrics, and where they came from.
+type Report struct {
+	Title string `json:"title"`
+	// Validation says how the scores were held out, such as "grouped, nested".
+	Validation  string       `json:"validation"`
+	Facts       []Fact       `json:"facts"`
+	Notes       []string     `json:"notes"`
+	Metrics     Metrics      `json:"metrics"`
+	Predictions []Prediction `json:"predictions"`
+}
+
+// WriteSummary writes the metrics and baselines as aligned lines for a terminal.
+// It leaves the notes and [Metrics.Warnings] to the caller, for standard error.
+func (r *Report) WriteSummary(w io.Writer) error {
+	m := &r.Metrics
+	heading := counted(m.Pairs, "pair")
+	if r.Title != "" {
+		heading = r.Title + ": " + heading
+	}
+	if r.Validation != "" {
+		heading += " (" + r.Validation + ")"
+	}
+	lines := []string{plain.Line(heading)}
+	row := func(name, value, detail string) {
+		lines = append(lines, fmt.Sprintf("  %s\t%6s\t%s", name, value, detail))
+	}
+	for _, h := range m.headlines() {
+		if h.Interval == "" {
+			row(h.Name, h.Value, h.Basis)
+		} else {
+			row(h.Name, h.Value, fmt.Sprintf("%-23s  %s", "95% CI "+h.Interval, h.Basis))
+		}
+	}
+	if e := m.Errors; e.Misses > 0 {
+		row("Sign misses", fmt.Sprint(e.Misses), fmt.Sprintf("mean |score| %s, mean |label| %s (hits: %s)",
+			magnitude(e.MeanAbsScoreMiss), magnitude(e.MeanAbsLabelMiss), magnitude(e.MeanAbsLabelHit)))
+	}
+	if b := m.Majority; b != nil {
+		row("Majority", percent(b.SignAccuracy.Value), fmt.Sprintf("sign accuracy of always answering %q", b.Direction))
+	}
+	if s := m.Shuffled; s != nil && s.SignAccuracy != nil {
+		detail := "sign accuracy over " + counted(s.Runs, "run")
+		if s.Spearman != nil {
+			detail += "; Spearman " + decimal(s.Spearman.Mean)
+		}
+		row("Shuffled labels", percent(s.SignAccuracy.Mean), detail)
+	}
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	if _, err := io.WriteString(table, strings.Join(lines, "\n")+"\n"); err != nil {
+		return err
+	}
+	return table.Flush()
+}
+
+// Save creates dir if need be, and writes or replaces these files in it:
+//
+//	report.json          the report, without the texts of the edits
+//	predictions.csv      a row for each prediction, safe to open in a spreadsheet
+//	predictions.parquet  the same rows, with their text unaltered
+//	figure1.svg          held-out score against label
+//	figure1.png          the same figure
+//	report.html          one self-contained page, with the diff of each mistake
+//
+// It touches no file until all six are rendered.
+func (r *Report) Save(dir string) error {
+	scatter := r.scatter()
+	files := []struct {
+		name    string
+		write   func(io.Writer) error
+		content bytes.Buffer
+	}{
+		{name: "report.json", write: r.writeJSON},
+		{name: "predictions.csv", write: r.writeCSV},
+		{name: "predictions.parquet", write: r.writeParquet},
+		{name: "figure1.svg", write: scatter.WriteSVG},
+		{name: "figure1.png", write: scatter.WritePNG},
+		{name: "report.html", write: r.writeHTML},
+	}
+	for i := range files {
+		if err := files[i].write(&files[i].content); err != nil {
+			return fmt.Errorf("render %s: %w", files[i].name, err)
+		}
+	}
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return fmt.Errorf("save the report: %w", err)
+	}
+	for _, f := range files {
+		if err := os.WriteFile(filepath.Join(dir, f.name), f.content.Bytes(), 0o666); err != nil {
+			return fmt.Errorf("save the report: %w", err)
+		}
+	}
+	return nil
+}
+
+func (r *Report) writeJSON(w io.Writer) error {
+	// An empty list is [], since null means undefined.
+	out := *r
+	out.Facts = append([]Fact{}, r.Facts...)
+	out.Notes = append([]string{}, r.Notes...)
+	out.Predictions = append([]Prediction{}, r.Predictions...)
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(out)
+}
+
+// scatter returns Figure 1.
+func (r *Report) scatter() figure.Scatter {
+	all := where(r.Predictions, Prediction.measurable)
+	points := func(is func(Prediction) bool) (s figure.Points) {
+		s.Labels, s.Scores = labelsAndScores(where(all, is))
+		return s
+	}
+	return figure.Scatter{Right: points(Prediction.hit), Wrong: points(Prediction.miss), Neutral: points(Prediction.neutral)}
+}
