@@ -50,6 +50,9 @@ func csvRows(path string, columns []string) iter.Seq2[row, error] {
 // openCSV takes the separator under which the header names the most columns.
 func openCSV(data []byte, columns []string) (csvTable, error) {
 	best := csvTable{line: 1}
+	if first, _, _ := bytes.Cut(data, []byte("\n")); bytes.Contains(bytes.TrimSpace(first), []byte("\r")) {
+		return best, errors.New("lines end in CR alone; save the file with LF or CRLF")
+	}
 	for _, separator := range ",;\t" {
 		t := csvTable{Reader: csv.NewReader(bytes.NewReader(data))}
 		t.Comma, t.FieldsPerRecord = separator, -1
