@@ -67,7 +67,9 @@ func load(data []byte) (*Tokenizer, error) {
 	if _, ok := m.Vocab[m.Unknown]; !ok {
 		return nil, fmt.Errorf("the vocabulary lacks its unknown token %q", m.Unknown)
 	}
+	maxPiece := 1
 	for token, id := range m.Vocab {
+		maxPiece = max(maxPiece, len(token))
 		if id < 0 || id > math.MaxInt32 {
 			return nil, fmt.Errorf("token %q has the impossible id %d", token, id)
 		}
@@ -84,6 +86,10 @@ func load(data []byte) (*Tokenizer, error) {
 		},
 		model: pieces.NewWordPieceBuilder().Vocab(&m.Vocab).UnkToken(m.Unknown).
 			ContinuingSubwordPrefix(m.Prefix).MaxInputCharsPerWord(m.MaxChars).Build(),
+		prefix:   m.Prefix,
+		maxPiece: maxPiece,
+		maxWord:  m.MaxChars,
+		unknown:  int32(m.Vocab[m.Unknown]),
 	}
 	if t.first, t.last, err = s.PostProcessor.specials(); err != nil {
 		return nil, err

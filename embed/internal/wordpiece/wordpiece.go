@@ -16,11 +16,15 @@ import (
 
 // A Tokenizer splits text into tokens. It is safe for concurrent use.
 type Tokenizer struct {
-	raw         addedTokens // matched in the text as given
-	normalizer  normalizer
-	normalized  addedTokens // matched in the normalized text
-	model       pieces.WordPiece
-	first, last int32
+	raw        addedTokens // matched in the text as given
+	normalizer normalizer
+	normalized addedTokens // matched in the normalized text
+	model      pieces.WordPiece
+	prefix     string // marks a piece that continues a word
+	maxPiece   int    // the longest piece, in bytes
+	maxWord    int    // a word of more runes is unknown
+
+	first, last, unknown int32
 }
 
 // Specials returns the ids that the model expects before and after each sequence.
@@ -51,17 +55,59 @@ func (t *Tokenizer) appendWords(ids []int32, text string) ([]int32, error) {
 			case end == 0:
 				_, end = utf8.DecodeRuneInString(field)
 			}
-			tokens, err := t.model.Tokenize(field[:end])
-			if err != nil {
-				return nil, fmt.Errorf("splitting a word: %w", err)
-			}
-			for _, token := range tokens {
-				ids = append(ids, int32(token.Id))
+			var err error
+			if ids, err = t.appendWord(ids, field[:end]); err != nil {
+				return nil, err
 			}
 			field = field[end:]
 		}
 	}
 	return ids, nil
+}
+
+// longWord is the length in bytes past which the model's own search, which
+// formats every candidate piece and is cubic in the word, is too slow. Hashes
+// and base64 are made of such words.
+const longWord = 12
+
+func (t *Tokenizer) appendWord(ids []int32, word string) ([]int32, error) {
+	if utf8.RuneCountInString(word) > t.maxWord {
+		return append(ids, t.unknown), nil
+	}
+	if id, ok := t.model.TokenToId(word); ok {
+		return append(ids, int32(id)), nil
+	}
+	if len(word) > longWord {
+		return t.appendLongWord(ids, word), nil
+	}
+	tokens, err := t.model.Tokenize(word)
+	if err != nil {
+		return nil, fmt.Errorf("splitting a word: %w", err)
+	}
+	for _, token := range tokens {
+		ids = append(ids, int32(token.Id))
+	}
+	return ids, nil
+}
+
+// appendLongWord takes the longest piece at each step, as the model does, but
+// tries none longer than the vocabulary's longest.
+func (t *Tokenizer) appendLongWord(ids []int32, word string) []int32 {
+	start, prefix := len(ids), ""
+	for word != "" {
+		candidate := prefix + word[:min(len(word), t.maxPiece)]
+		id, ok := t.model.TokenToId(candidate)
+		for !ok && len(candidate) > len(prefix)+1 {
+			candidate = candidate[:len(candidate)-1]
+			id, ok = t.model.TokenToId(candidate)
+		}
+		if !ok {
+			return append(ids[:start], t.unknown)
+		}
+		ids = append(ids, int32(id))
+		word, prefix = word[len(candidate)-len(prefix):], t.prefix
+	}
+	return ids
 }
 
 type addedToken struct {

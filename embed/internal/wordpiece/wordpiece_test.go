@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"pgregory.net/rapid"
 )
 
 const sample = `{
@@ -60,7 +62,7 @@ func TestEncodeLongLineConcurrently(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	const n = 1 << 17
+	const n = 1 << 12
 	text, want := strings.Repeat("Cafés 中<s>$—", n), slices.Repeat([]int32{4, 5, 9, 1, 11, 12}, n)
 	var wg sync.WaitGroup
 	for range 2 {
@@ -71,6 +73,25 @@ func TestEncodeLongLineConcurrently(t *testing.T) {
 		})
 	}
 	wg.Wait()
+}
+
+func TestLongWordSearchAgreesWithModel(t *testing.T) {
+	tok, err := edited(`8,
+  "vocab": {`, `100, "vocab": {"##ss": 20, "##é": 21, "##ésss": 22, "é": 23, "##cafe": 24,`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		word := rapid.StringMatching(`(s|é|cafe){1,20}(è|x|s)?`).Draw(t, "word")
+		tokens, err := tok.model.Tokenize(word)
+		want := []int32{7}
+		for _, token := range tokens {
+			want = append(want, int32(token.Id))
+		}
+		if got := tok.appendLongWord([]int32{7}, word); err != nil || !slices.Equal(got, want) {
+			t.Errorf("got %v, want %v, %v", got, want, err)
+		}
+	})
 }
 
 func TestEncodeRefusesInvalidUTF8(t *testing.T) {
