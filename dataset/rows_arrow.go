@@ -25,6 +25,17 @@ import (
 // parquetBatchRows keeps a batch of the longest texts within 32-bit offsets.
 const parquetBatchRows = 64
 
+// A boundedAllocator refuses a buffer that no dataset within the limits needs,
+// where a damaged length would otherwise exhaust memory.
+type boundedAllocator struct{ memory.Allocator }
+
+func (a boundedAllocator) Allocate(size int) []byte {
+	if int64(size) > maxTotalBytes {
+		panic(errTotalSize) // the interface has no error; guarded recovers it
+	}
+	return a.Allocator.Allocate(size)
+}
+
 // parquetRows reads a Parquet file.
 func parquetRows(path string, columns []string) iter.Seq2[row, error] {
 	return batchRows(path, "Parquet", columns, func(data []byte) (arrio.Reader, error) {
@@ -51,10 +62,11 @@ func parquetRows(path string, columns []string) iter.Seq2[row, error] {
 // arrowRows reads Arrow IPC, in its file or its stream form.
 func arrowRows(path string, columns []string) iter.Seq2[row, error] {
 	return batchRows(path, "Arrow IPC (Feather 2)", columns, func(data []byte) (arrio.Reader, error) {
+		bounded := ipc.WithAllocator(boundedAllocator{memory.DefaultAllocator})
 		if bytes.HasPrefix(data, ipc.Magic) {
-			return ipc.NewFileReader(bytes.NewReader(data))
+			return ipc.NewFileReader(bytes.NewReader(data), bounded)
 		}
-		return ipc.NewReader(bytes.NewReader(data))
+		return ipc.NewReader(bytes.NewReader(data), bounded)
 	})
 }
 

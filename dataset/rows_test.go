@@ -84,6 +84,8 @@ func TestEveryFormatGivesTheSamePairs(t *testing.T) {
 
 func TestDamagedFiles(t *testing.T) {
 	parquet, file, stream := binarySamples(t)
+	const lz4Magic = "\x04\x22\x4d\x18" // follows the length of a compressed buffer
+	hugeBuffer := strings.Replace(file, "\x00\x00\x00"+lz4Magic, "\x7f\x00\x00"+lz4Magic, 1)
 	for _, c := range []struct {
 		name, content string
 		want          []string
@@ -91,6 +93,7 @@ func TestDamagedFiles(t *testing.T) {
 		{"p.parquet", parquet[:len(parquet)/2], []string{"p.parquet: cannot be read as Parquet"}},
 		{"p.arrow", file[:len(file)/2], []string{"p.arrow: cannot be read as Arrow"}},
 		{"p.arrow", stream[:len(stream)-20], []string{"p.arrow: cannot be read as Arrow"}},
+		{"p.arrow", hugeBuffer, []string{"p.arrow: cannot be read as Arrow"}},
 		{"p.arrow", "before,after\n", []string{"p.arrow: cannot be read as Arrow"}},
 		{"p.arrow", strings.Replace(stream, "é", "\xe9e", 1), []string{"p.arrow:1: after: the text is not UTF-8"}},
 		{"p.json", onePair, []string{"p.json:1: expected a JSON array"}},
