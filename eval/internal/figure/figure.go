@@ -30,7 +30,7 @@ const (
 var (
 	blue = color.NRGBA{R: 0x1f, G: 0x66, B: 0xc9, A: 0xb0}
 	red  = color.NRGBA{R: 0xd1, G: 0x24, B: 0x2f, A: 0xff}
-	grey = color.NRGBA{R: 0x80, G: 0x86, B: 0x8e, A: 0x90}
+	grey = color.NRGBA{R: 0x55, G: 0x5b, B: 0x63, A: 0xff}
 )
 
 // Points are finite labels and their scores, in slices of equal length.

@@ -1,0 +1,200 @@
+package eval
+
+import (
+	"bytes"
+	"encoding/csv"
+	"encoding/json"
+	"image/png"
+	"math"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow/memory"
+	"github.com/apache/arrow-go/v18/parquet/pqarrow"
+)
+
+func report(p []Prediction) *Report {
+	return &Report{Title: "data-seeking", Validation: "grouped, nested", Metrics: Measure(p, nil), Predictions: p}
+}
+
+// saved saves r in a new folder and returns the files by name.
+func saved(t *testing.T, r *Report) map[string]string {
+	t.Helper()
+	dir := filepath.Join(t.TempDir(), "new", "report")
+	must(t, r.Save(dir))
+	entries, err := os.ReadDir(dir)
+	must(t, err)
+	files := map[string]string{}
+	for _, entry := range entries {
+		content, err := os.ReadFile(filepath.Join(dir, entry.Name()))
+		must(t, err)
+		files[entry.Name()] = string(content)
+	}
+	return files
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestSaveIsRepeatable(t *testing.T) {
+	first, second := saved(t, report(accurate(40))), saved(t, report(accurate(40)))
+	for _, name := range []string{"report.json", "predictions.csv", "predictions.parquet", "figure1.svg", "figure1.png", "report.html"} {
+		if first[name] == "" || first[name] != second[name] {
+			t.Errorf("%s is missing, or differs between two runs", name)
+		}
+	}
+}
+
+func TestSaveNamesAFolderItCannotCreate(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "taken")
+	must(t, os.WriteFile(file, nil, 0o600))
+	if err := report(twelve()).Save(file); err == nil || !strings.Contains(err.Error(), file) {
+		t.Errorf("error = %v, want one that names %s", err, file)
+	}
+}
+
+func TestUndefinedValuesAreNull(t *testing.T) {
+	for want, p := range map[string][]Prediction{
+		`"predictions": []`: nil,
+		`"score": null`:     predict([]float64{1}, []float64{math.NaN()}),
+	} {
+		got := saved(t, report(p))["report.json"]
+		for _, want := range []string{want, `"sign_accuracy": null`, `"spearman": null`, `"mean_abs_score_miss": null`, `"notes": []`} {
+			if !strings.Contains(got, want) {
+				t.Errorf("report.json lacks %s:\n%s", want, got)
+			}
+		}
+	}
+}
+
+func TestJSONReadsBack(t *testing.T) {
+	want := report(twelve())
+	want.Facts, want.Notes = []Fact{{"Alpha", "0.3"}}, []string{"A note."}
+	var buf bytes.Buffer
+	must(t, want.writeJSON(&buf))
+	var got Report
+	must(t, json.Unmarshal(buf.Bytes(), &got))
+	for i := range want.Predictions {
+		want.Predictions[i].Before, want.Predictions[i].After = "", ""
+	}
+	if !reflect.DeepEqual(&got, want) {
+		t.Errorf("read back %+v, want %+v", got, want)
+	}
+}
+
+func TestTables(t *testing.T) {
+	files := saved(t, report([]Prediction{
+		{ID: "=1+1", Group: "a,\"b\"\nc", Kind: "@kind", Label: -0.5, Score: -1.0 / 3, Peak: 0.25, Flagged: new(false)},
+		{ID: "日本語", Score: 0.1, Peak: math.Inf(-1)},
+	}))
+	rows, err := csv.NewReader(strings.NewReader(files["predictions.csv"])).ReadAll()
+	must(t, err)
+	want := [][]string{
+		{"id", "group", "kind", "label", "score", "peak", "flagged", "sign_correct"},
+		{"'=1+1", "a,\"b\"\nc", "'@kind", "-0.5", "-0.3333333333333333", "0.25", "false", "true"},
+		{"日本語", "", "", "0", "0.1", "", "", ""},
+	}
+	if !reflect.DeepEqual(rows, want) {
+		t.Errorf("CSV = %q, want %q", rows, want)
+	}
+
+	table, err := pqarrow.ReadTable(t.Context(), strings.NewReader(files["predictions.parquet"]), nil,
+		pqarrow.ArrowReadProperties{}, memory.DefaultAllocator)
+	must(t, err)
+	defer table.Release()
+	for i, values := range [][]any{
+		{"=1+1", "日本語"}, {"a,\"b\"\nc", ""}, {"@kind", ""}, {-0.5, 0.0}, {-1.0 / 3, 0.1}, {0.25, nil}, {false, nil}, {true, nil},
+	} {
+		column := table.Column(i)
+		chunk := column.Data().Chunk(0)
+		got := []any{chunk.GetOneForMarshal(0), chunk.GetOneForMarshal(1)}
+		if column.Name() != want[0][i] || !slices.Equal(got, values) {
+			t.Errorf("Parquet column %s = %v, want %s = %v", column.Name(), got, want[0][i], values)
+		}
+	}
+}
+
+func TestFigureShowsMissesInRedWhereTheyLie(t *testing.T) {
+	// A score far outside [-1, 1] must still be drawn: bottom right, as its label is positive.
+	files := saved(t, report(predict([]float64{1, -1, -0.5, 0}, []float64{-7, -1, -0.5, 0})))
+	for _, want := range []string{"Right sign (2)", "Wrong sign (1)", "Label 0 (1)", "stroke-dasharray", "sans-serif"} {
+		if !strings.Contains(files["figure1.svg"], want) {
+			t.Errorf("figure1.svg lacks %q", want)
+		}
+	}
+	picture, err := png.Decode(strings.NewReader(files["figure1.png"]))
+	must(t, err)
+	size, red := picture.Bounds().Size(), 0
+	for y := size.Y * 3 / 4; y < size.Y; y++ {
+		for x := size.X * 3 / 4; x < size.X; x++ {
+			if r, g, _, _ := picture.At(x, y).RGBA(); r > 3*g {
+				red++
+			}
+		}
+	}
+	if red == 0 {
+		t.Error("figure1.png has no red in its bottom right corner")
+	}
+}
+
+func TestPageListsEachMistakeWithItsDiff(t *testing.T) {
+	var page strings.Builder
+	must(t, report(twelve()).writeHTML(&page))
+	for anchor, want := range map[string][]string{"misses": {"3", "4"}, "false-alarms": {"5"}, "not-caught": {"3", "4"}} {
+		_, section, _ := strings.Cut(page.String(), `<section id="`+anchor+`">`)
+		section, _, _ = strings.Cut(section, "</section>")
+		edits := strings.Split(section, "<details>")[1:]
+		if len(edits) != len(want) {
+			t.Fatalf("%s lists %d edits, want %d", anchor, len(edits), len(want))
+		}
+		for i, n := range want {
+			if !strings.Contains(edits[i], "edit-"+n) || !strings.Contains(edits[i], "new line "+n) || !strings.Contains(edits[i], "-old line") {
+				t.Errorf("%s: entry %d is not edit-%s with its diff:\n%s", anchor, i, n, edits[i])
+			}
+		}
+	}
+	for _, outside := range []string{"<script", "<link", "http://", "https://", "ZgotmplZ"} {
+		if strings.Contains(page.String(), outside) {
+			t.Errorf("the page holds %q", outside)
+		}
+	}
+}
+
+func TestDiff(t *testing.T) {
+	got := diff(Prediction{Before: "same\r\n--- rule\r\n", After: "same\n\tto\u200bken\n"})
+	want := []diffLine{{"hunk", "@@ -1,2 +1,2 @@"}, {"same", " same"}, {"removed", "---- rule"}, {"added", "+\tto\\u200bken"}}
+	if !slices.Equal(got, want) {
+		t.Errorf("diff = %q, want %q", got, want)
+	}
+	if got := diff(Prediction{Before: "same", After: "same"}); got != nil {
+		t.Errorf("diff of equal texts = %q", got)
+	}
+}
+
+func TestUsersTextStaysText(t *testing.T) {
+	const text = "<marquee>\x1b[2J\u202e\t{{.}}"
+	p := twelve()
+	p[3].ID, p[3].Kind, p[3].Before, p[3].After = text, text, text, text+"!"
+	r := report(p)
+	r.Title, r.Validation, r.Facts, r.Notes = text, text, []Fact{{text, text}}, []string{text}
+	r.Metrics.Warnings = []string{text}
+
+	var page, summary strings.Builder
+	must(t, r.writeHTML(&page))
+	if got := page.String(); strings.Contains(got, "<marquee") || strings.ContainsAny(got, "\x1b\u202e") ||
+		!strings.Contains(got, `&lt;marquee&gt;\x1b[2J\u202e\t{{.}}`) {
+		t.Error("the page does not show markup and controls as text")
+	}
+	must(t, r.WriteSummary(&summary))
+	if got := summary.String(); strings.ContainsAny(got, "\x1b\u202e\t") || !strings.HasPrefix(got, `<marquee>\x1b[2J\u202e\t`) {
+		t.Errorf("summary = %q", got)
+	}
+}
