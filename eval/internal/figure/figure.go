@@ -109,7 +109,7 @@ func (s Scatter) draw(c draw.Canvas) error {
 	right.Add("Perfect agreement", identity)
 
 	c.SetColor(color.White)
-	c.Fill(c.Rectangle.Path())
+	c.Fill(c.Path())
 	p.Draw(draw.Crop(c, margin, -margin, margin, -margin-legendHeight))
 	// The legend is above the axes, where it hides no point.
 	left.Draw(draw.Crop(c, 0.2*width, 0, 0, -margin))
