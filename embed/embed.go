@@ -17,12 +17,12 @@ type Embedder interface {
 
 // An Embedding is the vector of one text.
 type Embedding struct {
-	Vector []float32
+	Vector []float32 `json:"embedding"`
 	// Tokens counts what the model read, special tokens included.
-	Tokens int
+	Tokens int `json:"tokens"`
 	// Windows is 1, or the number of parts in which a text longer than the
 	// model's context was read.
-	Windows int
+	Windows int `json:"windows"`
 }
 
 // Identity is everything that determines a text's vector. Embedders with equal
