@@ -1,0 +1,111 @@
+package ridge
+
+import (
+	"context"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/traitvec/traitvec/internal/kernel"
+)
+
+// A square is an n by n matrix in row order.
+type square struct {
+	n    int
+	data []float64
+}
+
+func newSquare(n int) square { return square{n, make([]float64, n*n)} }
+
+func (s square) row(i int) []float64 { return s.data[i*s.n:][:s.n] }
+
+func (s square) view() kernel.Matrix {
+	return kernel.Matrix{Data: s.data, Rows: s.n, Cols: s.n, RowStride: s.n, ColStride: 1}
+}
+
+// lower addresses an element of a symmetric matrix kept in its lower triangle.
+func (s square) lower(i, j int) *float64 { return &s.data[max(i, j)*s.n+min(i, j)] }
+
+// invert replaces the symmetric A, given by its lower triangle, with all of
+// (A + αI)⁻¹. It sweeps one block P of pivots at a time, so that nearly all of
+// the n³ operations are one large product:
+//
+//	A ← A − A_·P (A_PP)⁻¹ A_P·    A_·P ← A_·P (A_PP)⁻¹    A_PP ← −(A_PP)⁻¹
+//
+// Sweeping every pivot leaves the negated inverse.
+func (s square) invert(ctx context.Context, alpha float64) error {
+	const block = 192
+	for i := range s.n {
+		*s.lower(i, i) += alpha
+	}
+	for first := 0; first < s.n; first += block {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := s.sweep(first, min(block, s.n-first)); err != nil {
+			return err
+		}
+	}
+	for first := 0; first < s.n; first += block { // in blocks, to stay in the cache
+		for i := first; i < s.n; i++ {
+			for j := first; j < min(first+block, i+1); j++ {
+				value := -s.data[i*s.n+j]
+				s.data[i*s.n+j], s.data[j*s.n+i] = value, value
+			}
+		}
+	}
+	return nil
+}
+
+func (s square) sweep(first, size int) error {
+	columns := mat.NewDense(s.n, size, nil)
+	for i := range s.n {
+		row := columns.RawRowView(i)
+		for j := range row {
+			row[j] = *s.lower(i, first+j)
+		}
+	}
+	var cholesky mat.Cholesky
+	var triangle mat.TriDense // R⁻¹, where A_PP = RᵀR
+	if !cholesky.Factorize(mat.NewSymDense(size, columns.RawMatrix().Data[first*size:][:size*size])) ||
+		triangle.InverseTri(cholesky.RawU()) != nil {
+		return ErrIllConditioned
+	}
+	root := view(mat.DenseCopyOf(&triangle))
+
+	half := view(mat.NewDense(s.n, size, nil))
+	kernel.AddProduct(half, 1, view(columns), root)
+	kernel.AddLowerProduct(s.view(), -1, half, half.T())
+	columns.Zero()
+	kernel.AddProduct(view(columns), 1, half, root.T())
+	pivots := columns.Slice(first, first+size, 0, size).(*mat.Dense)
+	pivots.Zero()
+	kernel.AddProduct(view(pivots), -1, root, root.T())
+	for i := range s.n {
+		for j, value := range columns.RawRowView(i) {
+			*s.lower(i, first+j) = value
+		}
+	}
+	return nil
+}
+
+// projectOutMean turns G into G − G11ᵀG / 1ᵀG1, which is its limit as a
+// constant feature's penalty goes to zero.
+func (s square) projectOutMean() {
+	sums := make([]float64, s.n)
+	for i := range sums {
+		sums[i] = floats.Sum(s.row(i))
+	}
+	total := floats.Sum(sums)
+	for i, sum := range sums {
+		floats.AddScaled(s.row(i), -sum/total, sums)
+	}
+}
+
+func (s square) times(y []float64) []float64 {
+	out := make([]float64, s.n)
+	for i := range out {
+		out[i] = floats.Dot(s.row(i), y)
+	}
+	return out
+}

@@ -1,0 +1,159 @@
+package ridge
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// A factor is the Cholesky factor L of a group's block, in packed rows.
+type factor []float64
+
+func (f factor) row(i int) []float64 { return f[i*(i+1)/2:][:i+1] }
+
+// factorize reuses f for the matrix whose element (i, j) is at(rows[i], rows[j]).
+func factorize(f factor, rows []int, at func(i, j int) float64) (factor, error) {
+	f = f[:0]
+	for i, row := range rows {
+		for _, column := range rows[:i+1] {
+			f = append(f, at(row, column))
+		}
+		last := f.row(i)
+		f.forward(last[:i])
+		pivot := last[i] - floats.Dot(last[:i], last[:i])
+		if !(pivot > 0) {
+			return nil, ErrIllConditioned
+		}
+		last[i] = math.Sqrt(pivot)
+	}
+	return f, nil
+}
+
+// forward replaces x with L⁻¹x.
+func (f factor) forward(x []float64) {
+	for i := range x {
+		row := f.row(i)
+		x[i] = (x[i] - floats.Dot(row[:i], x[:i])) / row[i]
+	}
+}
+
+// solve reuses x for (LLᵀ)⁻¹ times the given rows of c.
+func (f factor) solve(x, c []float64, rows []int) []float64 {
+	x = x[:0]
+	for _, row := range rows {
+		x = append(x, c[row])
+	}
+	f.forward(x)
+	for i := len(x) - 1; i >= 0; i-- {
+		row := f.row(i)
+		x[i] /= row[i]
+		floats.AddScaled(x[:i], -x[i], row[:i])
+	}
+	return x
+}
+
+// A validation holds out groups at one α.
+type validation struct {
+	Problem
+	g       square
+	c       []float64
+	factors []factor
+}
+
+func newValidation(p Problem, g square) (*validation, error) {
+	v := &validation{Problem: p, g: g, c: g.times(p.Y)}
+	for _, rows := range p.Groups {
+		f, err := factorize(nil, rows, func(i, j int) float64 { return g.row(i)[j] })
+		if err != nil {
+			return nil, err
+		}
+		v.factors = append(v.factors, f)
+	}
+	return v, nil
+}
+
+// predict stores a group's held-out predictions of y, whose coefficients are c.
+func (v *validation) predict(out, y, c []float64, group int) {
+	rows := v.Groups[group]
+	for i, residual := range v.factors[group].solve(nil, c, rows) {
+		if rows[i] < v.Scored {
+			out[rows[i]] = y[rows[i]] - residual
+		}
+	}
+}
+
+func (v *validation) squares(residuals []float64, rows []int) (sum float64) {
+	for i, residual := range residuals {
+		if rows[i] < v.Scored {
+			sum += residual * residual
+		}
+	}
+	return sum
+}
+
+func (v *validation) press() (sum float64) {
+	for group, rows := range v.Groups {
+		sum += v.squares(v.factors[group].solve(nil, v.c, rows), rows)
+	}
+	return sum
+}
+
+func (v *validation) others() [][]float64 {
+	var all [][]float64
+	for _, y := range v.Others {
+		out, c := make([]float64, v.Scored), v.g.times(y)
+		for group := range v.Groups {
+			v.predict(out, y, c, group)
+		}
+		all = append(all, out)
+	}
+	return all
+}
+
+// A remainder is the problem without one group. Its inverse is G − ZZᵀ, where
+// Z = G_·g L⁻ᵀ, and its coefficients c are zero on that group.
+type remainder struct {
+	whole   *validation
+	removed int
+	z, c    []float64
+}
+
+func (v *validation) remove(group int) remainder {
+	rows, f := v.Groups[group], v.factors[group]
+	r := remainder{v, group, make([]float64, v.g.n*len(rows)), slices.Clone(v.c)}
+	for i, residual := range f.solve(nil, v.c, rows) {
+		floats.AddScaled(r.c, -residual, v.g.row(rows[i]))
+		for j, value := range v.g.row(rows[i]) {
+			r.z[j*len(rows)+i] = value
+		}
+	}
+	for _, row := range rows {
+		r.c[row] = 0
+	}
+	return r
+}
+
+// press holds out each of the other groups in turn. It can be called once.
+func (r remainder) press() (sum float64, err error) {
+	v := r.whole
+	size := len(v.Groups[r.removed])
+	z := func(row int) []float64 { return r.z[row*size:][:size] }
+	at := func(i, j int) float64 { return v.g.row(i)[j] - floats.Dot(z(i), z(j)) }
+	var f factor
+	var residuals []float64
+	for group, rows := range v.Groups {
+		if group == r.removed {
+			continue
+		}
+		for _, row := range rows {
+			v.factors[r.removed].forward(z(row))
+		}
+		if f, err = factorize(f, rows, at); err != nil {
+			return 0, err
+		}
+		residuals = f.solve(residuals, r.c, rows)
+		sum += v.squares(residuals, rows)
+	}
+	return sum, nil
+}

@@ -1,0 +1,190 @@
+package ridge_test
+
+import (
+	"encoding/json"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/traitvec/traitvec/trainer/ridge"
+)
+
+const tolerance = 1e-8
+
+// randomProblem may be wide or tall, rank-deficient, and have duplicate rows,
+// unscored rows in groups, and rows that are never held out.
+func randomProblem(seed uint64, n int) ridge.Problem {
+	r := rand.New(rand.NewPCG(seed, 0))
+	normal := func(rows, cols int) *mat.Dense {
+		m := mat.NewDense(rows, cols, nil)
+		m.Apply(func(int, int, float64) float64 { return r.NormFloat64() / math.Sqrt(float64(cols)) }, m)
+		return m
+	}
+	width := 1 + r.IntN(40)
+	rank := 1 + r.IntN(width)
+	p := ridge.Problem{X: &mat.Dense{}, Y: normal(n, 1).RawMatrix().Data, Scored: n, Intercept: seed%2 == 0}
+	p.X.Mul(normal(n, rank), normal(rank, width))
+	for range r.IntN(4) {
+		p.X.SetRow(r.IntN(n), slices.Clone(p.X.RawRowView(r.IntN(n))))
+	}
+	groups := n
+	if seed%3 > 0 || n > 50 {
+		groups, p.Scored = 3+r.IntN(3), 5+r.IntN(n-4)
+	}
+	p.Groups = make([][]int, groups)
+	for row := range n {
+		if group := r.IntN(groups); row < groups {
+			p.Groups[row] = append(p.Groups[row], row)
+		} else if row < p.Scored || r.IntN(2) == 0 {
+			p.Groups[group] = append(p.Groups[group], row)
+		}
+	}
+	return p
+}
+
+// refit solves the normal equations without the rows of the given groups.
+func refit(t *testing.T, p ridge.Problem, alpha float64, without ...int) ridge.Model {
+	t.Helper()
+	n, width := p.X.Dims()
+	a, b := mat.NewSymDense(width+1, nil), mat.NewVecDense(width+1, nil)
+	for j := range width + 1 {
+		if j < width || !p.Intercept {
+			a.SetSym(j, j, alpha)
+		}
+	}
+	for row := range n {
+		if slices.ContainsFunc(without, func(g int) bool { return slices.Contains(p.Groups[g], row) }) {
+			continue
+		}
+		x := mat.NewVecDense(width+1, append(slices.Clone(p.X.RawRowView(row)), 0))
+		if p.Intercept {
+			x.SetVec(width, 1)
+		}
+		a.SymRankOne(a, 1, x)
+		b.AddScaledVec(b, p.Y[row], x)
+	}
+	var w mat.VecDense
+	if err := w.SolveVec(a, b); err != nil {
+		t.Fatal(err)
+	}
+	return ridge.Model{Weights: w.RawVector().Data[:width], Intercept: w.AtVec(width), Alpha: alpha}
+}
+
+func predict(p ridge.Problem, m ridge.Model, row int) float64 {
+	return floats.Dot(p.X.RawRowView(row), m.Weights) + m.Intercept
+}
+
+// choose finds PRESS for each alpha by refitting, and fits the best.
+func choose(t *testing.T, p ridge.Problem, alphas []float64, without ...int) (ridge.Model, []float64) {
+	press := make([]float64, len(alphas))
+	for i, alpha := range alphas {
+		for g, rows := range p.Groups {
+			if slices.Contains(without, g) {
+				continue
+			}
+			m := refit(t, p, alpha, append([]int{g}, without...)...)
+			for _, row := range rows {
+				if row < p.Scored {
+					press[i] += math.Pow(p.Y[row]-predict(p, m, row), 2)
+				}
+			}
+		}
+	}
+	return refit(t, p, alphas[floats.MinIdx(press)], without...), press
+}
+
+func sameModel(a, b ridge.Model) bool {
+	return a.Alpha == b.Alpha && math.Abs(a.Intercept-b.Intercept) < tolerance && floats.EqualApprox(a.Weights, b.Weights, tolerance)
+}
+
+func TestClosedFormsEqualRefits(t *testing.T) {
+	for seed := range uint64(90) {
+		n, alphas := 6+int(seed%13), []float64{0.001, 0.1, 3}
+		if seed%30 == 29 {
+			n = 421 // several blocks of pivots
+		}
+		if seed%5 == 0 {
+			alphas = alphas[seed%3:][:1]
+		}
+		p := randomProblem(seed, n)
+		reversed := p
+		reversed.Y = slices.Clone(p.Y)
+		slices.Reverse(reversed.Y)
+		p.Others = [][]float64{reversed.Y}
+		got, err := ridge.Fit(t.Context(), p, alphas)
+		if err != nil {
+			t.Fatalf("seed %d: %v", seed, err)
+		}
+		want, press := choose(t, p, alphas)
+		if !sameModel(got.Model, want) || !floats.EqualApprox(got.PRESS, press, tolerance) {
+			t.Fatalf("seed %d: got %v with PRESS %v, want %v with %v", seed, got.Model, got.PRESS, want, press)
+		}
+		visited := 0
+		got.Without(func(g int, m ridge.Model) {
+			visited++
+			nested, _ := choose(t, p, alphas, g)
+			if !sameModel(m, nested) {
+				t.Fatalf("seed %d, without group %d: got %v, want %v", seed, g, m, nested)
+			}
+			other := refit(t, reversed, want.Alpha, g)
+			for _, row := range p.Groups[g] {
+				if row < p.Scored && (math.Abs(got.HeldOut[row]-predict(p, nested, row)) > tolerance ||
+					math.Abs(got.Others[0][row]-predict(p, other, row)) > tolerance) {
+					t.Fatalf("seed %d: row %d's held-out predictions differ from a refit's", seed, row)
+				}
+			}
+		})
+		if visited != len(p.Groups) {
+			t.Fatalf("seed %d: visited %d of %d groups", seed, visited, len(p.Groups))
+		}
+	}
+}
+
+// The golden file is RidgeCV's, written by scripts/golden_ridge.py.
+func TestPlainPRESSEqualsScikitLearn(t *testing.T) {
+	data, err := os.ReadFile("../../testdata/golden/ridge.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var golden struct {
+		Cases []struct {
+			X, Y, Weights, Predictions []float64
+			Alpha, Intercept           float64
+			Centered                   bool
+		}
+	}
+	if err := json.Unmarshal(data, &golden); err != nil || len(golden.Cases) == 0 {
+		t.Fatal("no cases: ", err)
+	}
+	for i, c := range golden.Cases {
+		p := ridge.Problem{X: mat.NewDense(len(c.Y), len(c.Weights), c.X), Y: c.Y, Scored: len(c.Y), Intercept: c.Centered}
+		for row := range c.Y {
+			p.Groups = append(p.Groups, []int{row})
+		}
+		got, err := ridge.Fit(t.Context(), p, []float64{c.Alpha})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if !sameModel(got.Model, ridge.Model{Weights: c.Weights, Intercept: c.Intercept, Alpha: c.Alpha}) || !floats.EqualApprox(got.HeldOut, c.Predictions, tolerance) {
+			t.Errorf("case %d: predictions %v, want %v", i, got.HeldOut, c.Predictions)
+		}
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	p := ridge.Problem{X: mat.NewDense(2, 1, []float64{1, 1}), Y: []float64{1, -1}, Groups: [][]int{{0}, {1}}, Scored: 2}
+	for _, alphas := range [][]float64{nil, {0}, {-1}, {math.NaN()}, {math.Inf(1)}, {1, 2}} {
+		if _, err := ridge.Fit(t.Context(), p, alphas); err == nil {
+			t.Errorf("alphas %v on two groups were accepted", alphas)
+		}
+	}
+	if _, err := ridge.Fit(t.Context(), p, []float64{1e-30}); !errors.Is(err, ridge.ErrIllConditioned) {
+		t.Errorf("a singular matrix gave %v", err)
+	}
+}
