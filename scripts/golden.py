@@ -85,9 +85,21 @@ def source() -> dict[str, str]:
 def write_tiny_tokenizer(folder: Path, family: str) -> int:
     """Write a lower-case WordPiece tokenizer, and return its vocabulary size."""
     if family == "bert":
-        roles = dict(pad="[PAD]", unk="[UNK]", cls="[CLS]", sep="[SEP]", mask="[MASK]")
+        roles = {
+            "pad": "[PAD]",
+            "unk": "[UNK]",
+            "cls": "[CLS]",
+            "sep": "[SEP]",
+            "mask": "[MASK]",
+        }
     else:
-        roles = dict(cls="<s>", pad="<pad>", sep="</s>", unk="[UNK]", mask="<mask>")
+        roles = {
+            "cls": "<s>",
+            "pad": "<pad>",
+            "sep": "</s>",
+            "unk": "[UNK]",
+            "mask": "<mask>",
+        }
     letters = string.ascii_lowercase + string.digits
     endings = [f"##{end}" for end in [*letters, "ing", "ed", "er", "ly", "tion"]]
     tokens = [*roles.values(), *string.punctuation, *letters, *endings, *"用户数据日本"]
@@ -160,12 +172,12 @@ def write_tiny_model(family: str, seed: int) -> Path:
     write_json(
         folder / "modules.json",
         [
-            dict(
-                idx=i,
-                name=str(i),
-                path=path,
-                type=f"sentence_transformers.models.{kind}",
-            )
+            {
+                "idx": i,
+                "name": str(i),
+                "path": path,
+                "type": f"sentence_transformers.models.{kind}",
+            }
             for i, (kind, path) in enumerate(stages.items())
         ],
     )

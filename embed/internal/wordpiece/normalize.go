@@ -68,6 +68,12 @@ func isDropped(r rune) bool {
 }
 
 func dropAccent(r rune) rune {
+	switch r { // These have changed category since Unicode 8.
+	case 0x1734:
+		return -1
+	case 0x1885, 0x1886, 0xA9BD, 0x111C9:
+		return r
+	}
 	if r >= utf8.RuneSelf && unicode.Is(unicode.Mn, r) && unicode.Is(classified, r) {
 		return -1
 	}
@@ -78,5 +84,6 @@ func isPunctuation(r rune) bool {
 	if r < utf8.RuneSelf {
 		return unicode.IsPunct(r) || unicode.IsSymbol(r)
 	}
-	return unicode.IsPunct(r) && unicode.Is(classified, r)
+	// The last two were punctuation in Unicode 8.
+	return unicode.IsPunct(r) && unicode.Is(classified, r) || r == 0x166D || r == 0x111C9
 }
