@@ -1,0 +1,48 @@
+package main
+
+import (
+	"github.com/urfave/cli/v2"
+
+	"github.com/traitvec/traitvec/dataset"
+	"github.com/traitvec/traitvec/trainer"
+)
+
+func evalCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "eval",
+		Usage:     "measure a trained vector on labelled pairs",
+		ArgsUsage: "DATASET",
+		Flags: embedderFlags(traitFlag(),
+			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write the full report to `DIR`"},
+			jsonFlag()),
+		Action: runEval,
+	}
+}
+
+func runEval(c *cli.Context) error {
+	if err := wantArguments(c, 1); err != nil {
+		return err
+	}
+	v, err := loadTrait(c.String("trait"))
+	if err != nil {
+		return err
+	}
+	d, err := dataset.Load(c.Args().First())
+	if err != nil {
+		return err
+	}
+	e, err := embedderFor(c, v)
+	if err != nil {
+		return err
+	}
+	report, err := trainer.Evaluate(c.Context, v, e, d.Pairs)
+	if err != nil {
+		return err
+	}
+	if dir := c.String("output"); dir != "" {
+		if err := report.Save(dir); err != nil {
+			return err
+		}
+	}
+	return printReport(c, report, summary{Trait: v.Trait.Name, Alpha: v.Alpha, Threshold: v.Flag.Threshold})
+}

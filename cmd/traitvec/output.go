@@ -1,0 +1,65 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/traitvec/traitvec/eval"
+	"github.com/traitvec/traitvec/internal/plain"
+)
+
+func jsonFlag() cli.Flag {
+	return &cli.BoolFlag{Name: "json", Usage: "print JSON, one object a line", DisableDefaultText: true}
+}
+
+// say writes to standard error, with hidden characters made visible.
+func say(message string) {
+	for line := range strings.SplitSeq(message, "\n") {
+		fmt.Fprintln(os.Stderr, plain.Line(line))
+	}
+}
+
+func warn(message string) { say("warning: " + message) }
+
+func printJSON(v any) error {
+	out := json.NewEncoder(os.Stdout)
+	out.SetEscapeHTML(false)
+	return out.Encode(v)
+}
+
+// A summary is a report as JSON: its headlines, then all its metrics.
+type summary struct {
+	Trait        string       `json:"trait"`
+	Vector       string       `json:"vector,omitempty"`
+	Alpha        float64      `json:"alpha"`
+	Pairs        int          `json:"pairs"`
+	SignAccuracy *float64     `json:"sign_accuracy"`
+	Spearman     *float64     `json:"spearman"`
+	Threshold    *float64     `json:"threshold"`
+	Validation   string       `json:"validation"`
+	Metrics      eval.Metrics `json:"metrics"`
+	Notes        []string     `json:"notes"`
+}
+
+// printReport prints the report's warnings, then its summary.
+func printReport(c *cli.Context, r *eval.Report, s summary) error {
+	for _, note := range slices.Concat(r.Notes, r.Metrics.Warnings) {
+		warn(note)
+	}
+	if !c.Bool("json") {
+		return r.WriteSummary(os.Stdout)
+	}
+	s.Pairs, s.Validation, s.Metrics, s.Notes = r.Metrics.Pairs, r.Validation, r.Metrics, append([]string{}, r.Notes...)
+	if e := r.Metrics.SignAccuracy; e != nil {
+		s.SignAccuracy = &e.Value
+	}
+	if e := r.Metrics.Spearman; e != nil {
+		s.Spearman = &e.Value
+	}
+	return printJSON(s)
+}

@@ -1,0 +1,99 @@
+package trainer_test
+
+import (
+	"bytes"
+	"math"
+	"runtime"
+	"slices"
+	"testing"
+
+	"github.com/traitvec/traitvec/dataset"
+	"github.com/traitvec/traitvec/embed"
+	"github.com/traitvec/traitvec/embed/local"
+	"github.com/traitvec/traitvec/eval"
+	"github.com/traitvec/traitvec/trainer"
+	"github.com/traitvec/traitvec/vector"
+)
+
+func toy(t *testing.T) (*dataset.Dataset, embed.Embedder) {
+	t.Helper()
+	d, err := dataset.Load("../testdata/toy")
+	if err != nil {
+		t.Fatal(err)
+	}
+	e, err := local.Open(t.Context(), local.Options{Model: "../testdata/models/tiny-mpnet", Pooling: local.InnerLayers})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return d, e
+}
+
+func train(t *testing.T, d *dataset.Dataset, e embed.Embedder, o trainer.Options) (*vector.Vector, *eval.Report) {
+	t.Helper()
+	v, report, err := trainer.Train(t.Context(), d, e, o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return v, report
+}
+
+// A group's held-out results must be those of a vector that never saw the
+// group: not its pairs, not its background, and not in choosing alpha.
+func TestHeldOutEqualsTrainingWithoutTheGroup(t *testing.T) {
+	d, e := toy(t)
+	for _, method := range []vector.Method{vector.Passages, vector.Paper} {
+		o := trainer.Options{Method: method}
+		_, report := train(t, d, e, o)
+		rest := *d
+		rest.Pairs = d.Pairs[4:]
+		v, _ := train(t, &rest, e, o)
+		results, err := vector.Score(t.Context(), e, d.Pairs[:4], v)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i, r := range results {
+			if p := report.Predictions[i]; math.Abs(p.Score-r[0].Score) > 1e-5 || math.Abs(p.Peak-r[0].Peak) > 1e-5 {
+				t.Errorf("%s: %s is %g held out, and %g after retraining", method, p.ID, p.Score, r[0].Score)
+			}
+		}
+	}
+}
+
+func TestSameBytesForAnyThreadsAndCache(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	d, e := toy(t)
+	cached := embed.Cached(e, embed.CacheOptions{Dir: t.TempDir(), Batch: 7})
+	var first []byte
+	for i, e := range []embed.Embedder{e, cached, cached} {
+		runtime.GOMAXPROCS(1 + 3*i)
+		v, _ := train(t, d, e, trainer.Options{})
+		data, err := v.Encode()
+		if i == 0 {
+			first = data
+		}
+		if err != nil || !bytes.Equal(data, first) {
+			t.Fatalf("run %d differs (%v)", i, err)
+		}
+	}
+}
+
+func TestThreshold(t *testing.T) {
+	d, e := toy(t)
+	d.Trait.FalseAlarmRate = 0.25
+	v, report := train(t, d, e, trainer.Options{})
+	var peaks []float64
+	for _, p := range report.Predictions {
+		if p.Label == 0 {
+			peaks = append(peaks, p.Peak)
+		}
+	}
+	slices.Sort(peaks)
+	if want := peaks[9]; len(peaks) != 12 || *v.Flag.Threshold != want { // ⌈13 × 0.75⌉ = 10
+		t.Errorf("threshold %g of %v", *v.Flag.Threshold, peaks)
+	}
+
+	d.Trait.FalseAlarmRate = 0.02
+	if v, report = train(t, d, e, trainer.Options{}); v.Flag.Threshold != nil || report.Predictions[0].Flagged != nil {
+		t.Error("12 neutral edits set a threshold for 2%")
+	}
+}

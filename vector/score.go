@@ -1,0 +1,111 @@
+package vector
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/traitvec/traitvec/dataset"
+	"github.com/traitvec/traitvec/embed"
+)
+
+// A Result is what one trait makes of one edit.
+type Result struct {
+	ID    string `json:"id"`
+	Trait string `json:"trait"`
+	// Score is how far the edit moves the trait, on the scale of the labels.
+	Score float64 `json:"score"`
+	// Peak is the statistic that is compared with Threshold.
+	Peak      float64  `json:"peak"`
+	Threshold *float64 `json:"threshold"`
+	// Flagged is nil if the vector has no threshold.
+	Flagged *bool `json:"flagged"`
+	// Passages are the changed passages, largest share first. The method Paper has none.
+	Passages []Share `json:"passages"`
+	// Windowed is set if a text was too long for the model, and so read in windows.
+	Windowed bool `json:"windowed,omitempty"`
+}
+
+// A Share is one passage's part in a result.
+type Share struct {
+	dataset.Passage
+	// Score is the passage's share. The shares add up to the edit's score.
+	Score float64 `json:"score"`
+	// Rise is what the edit would score if it changed this passage alone.
+	Rise float64 `json:"rise"`
+}
+
+// Score returns, for each pair, one result for each vector. Labels are ignored.
+// The vectors must share a method and accept the embedder, which then reads
+// each text once for all of them.
+func Score(ctx context.Context, e embed.Embedder, pairs []dataset.Pair, vectors ...*Vector) ([][]Result, error) {
+	const chunk = 8192 // texts in memory at a time
+	results := make([][]Result, len(pairs))
+	if len(vectors) == 0 {
+		return results, nil
+	}
+	for _, v := range vectors {
+		if v.Method != vectors[0].Method {
+			return nil, fmt.Errorf("%s and %s have different methods; score them separately", v.Trait.Name, vectors[0].Trait.Name)
+		}
+		if err := v.Accepts(ctx, e); err != nil {
+			return nil, err
+		}
+	}
+	for first := 0; first < len(pairs); {
+		var diffs []Diff
+		for texts := 0; texts < chunk && first+len(diffs) < len(pairs); {
+			d, err := NewDiff(vectors[0].Method, pairs[first+len(diffs)])
+			if err != nil {
+				return nil, err
+			}
+			diffs, texts = append(diffs, d), texts+len(d.texts)
+		}
+		if err := Embed(ctx, e, diffs); err != nil {
+			return nil, err
+		}
+		for _, d := range diffs {
+			for _, v := range vectors {
+				r := v.Apply(d)
+				r.ID = pairs[first].ID
+				results[first] = append(results[first], r)
+			}
+			first++
+		}
+	}
+	return results, nil
+}
+
+// Apply scores a diff that was embedded by an embedder that v accepts.
+func (v *Vector) Apply(d Diff) Result {
+	r := Result{Trait: v.Trait.Name, Threshold: v.Flag.Threshold, Passages: []Share{}, Windowed: d.Windowed()}
+	if d.method == Paper {
+		if diff := make([]float64, len(v.Weights)); d.Vector(diff) {
+			r.Score = dot(v.Weights, diff) + v.Intercept
+		}
+		r.Peak = r.Score
+	}
+	for i, p := range d.passages {
+		rise := sign(p) * dot(v.Weights, d.vectors[i])
+		share := rise / math.Sqrt(float64(len(d.passages)))
+		r.Passages = append(r.Passages, Share{p, share, rise})
+		r.Score += share
+		r.Peak = max(r.Peak, rise)
+	}
+	r.Peak = max(r.Peak, r.Score)
+	slices.SortStableFunc(r.Passages, func(a, b Share) int { return cmp.Compare(math.Abs(b.Score), math.Abs(a.Score)) })
+	if r.Threshold != nil {
+		r.Flagged = new(r.Peak > *r.Threshold)
+	}
+	return r
+}
+
+// dot gives the same bits on every processor: the conversion forbids fusing.
+func dot[T float32 | float64](weights []float32, x []T) (sum float64) {
+	for i, w := range weights {
+		sum += float64(float64(w) * float64(x[i]))
+	}
+	return sum
+}
