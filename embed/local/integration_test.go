@@ -2,9 +2,37 @@
 
 package local_test
 
-import "testing"
+import (
+	"strings"
+	"testing"
+
+	"github.com/traitvec/traitvec/embed/local"
+)
 
 func TestPublishedEncodersAgreeWithReference(t *testing.T) {
 	agreesWithGolden(t, "sentence-transformers/all-MiniLM-L6-v2")
 	agreesWithGolden(t, "sentence-transformers/all-mpnet-base-v2")
+}
+
+// BenchmarkEncoder is for profiling. The comparison with the peers is bench/run.
+func BenchmarkEncoder(b *testing.B) {
+	e, err := local.Open(b.Context(), local.Options{Model: "sentence-transformers/all-mpnet-base-v2"})
+	if err != nil {
+		b.Fatal(err)
+	}
+	var texts []string
+	for i := range 160 {
+		texts = append(texts, strings.Repeat("word ", 2+i%41))
+	}
+	tokens := 0
+	for b.Loop() {
+		out, err := e.Embed(b.Context(), texts)
+		if err != nil {
+			b.Fatal(err)
+		}
+		for _, embedding := range out {
+			tokens += embedding.Tokens
+		}
+	}
+	b.ReportMetric(float64(tokens)/b.Elapsed().Seconds(), "tokens/s")
 }
