@@ -24,6 +24,7 @@ from transformers import AutoConfig, AutoModel
 
 ROOT = Path(__file__).resolve().parent.parent
 TESTDATA = ROOT / "testdata"
+CORPUS = ROOT.parent / "shared" / "corpus"
 REAL_MODELS = [
     "sentence-transformers/all-MiniLM-L6-v2",
     "sentence-transformers/all-mpnet-base-v2",
@@ -80,6 +81,29 @@ def write_json(path: Path, value: object) -> None:
 def source() -> dict[str, str]:
     libraries = ["sentence-transformers", "transformers", "tokenizers", "torch"]
     return {name: version(name) for name in libraries}
+
+
+def write_golden(path: Path, cases: list[dict[str, Any]]) -> None:
+    """Write one case to a line, after the versions that computed them."""
+    lines = ",\n".join(json.dumps(case, separators=(",", ":")) for case in cases)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f'{{"source":{json.dumps(source())},"cases":[\n{lines}\n]}}\n')
+
+
+def write_modules(folder: Path) -> None:
+    stages = {"Transformer": "", "Pooling": "1_Pooling", "Normalize": "2_Normalize"}
+    write_json(
+        folder / "modules.json",
+        [
+            {
+                "idx": i,
+                "name": str(i),
+                "path": path,
+                "type": f"sentence_transformers.models.{kind}",
+            }
+            for i, (kind, path) in enumerate(stages.items())
+        ],
+    )
 
 
 def write_tiny_tokenizer(folder: Path, family: str) -> int:
@@ -168,19 +192,7 @@ def write_tiny_model(family: str, seed: int) -> Path:
     weights = {name: random_weight(name, shape, rng) for name, shape in shapes}
     save_file(weights, folder / "model.safetensors", metadata={"format": "pt"})
 
-    stages = {"Transformer": "", "Pooling": "1_Pooling", "Normalize": "2_Normalize"}
-    write_json(
-        folder / "modules.json",
-        [
-            {
-                "idx": i,
-                "name": str(i),
-                "path": path,
-                "type": f"sentence_transformers.models.{kind}",
-            }
-            for i, (kind, path) in enumerate(stages.items())
-        ],
-    )
+    write_modules(folder)
     write_json(
         folder / "sentence_bert_config.json",
         {"max_seq_length": TINY_CONTEXT, "do_lower_case": False},
@@ -208,7 +220,7 @@ def write_cases(name_or_folder: str, with_layers: bool) -> None:
     words = WORDS.split() * 2
     while len(model.tokenizer(" ".join(words))["input_ids"]) > model.max_seq_length:
         words.pop()
-    lines = []
+    cases = []
     for text in [*TEXTS, " ".join(words)]:
         ids = model.tokenizer(text)["input_ids"]
         if len(ids) > model.max_seq_length:
@@ -224,15 +236,12 @@ def write_cases(name_or_folder: str, with_layers: bool) -> None:
                 )
             # hidden_states[0] is the embedding block's output, which is not a layer's.
             case["layers"] = [floats(h[0].mean(0)) for h in out.hidden_states[1:]]
-        lines.append(json.dumps(case, separators=(",", ":")))
-    path = TESTDATA / "golden" / f"{Path(name_or_folder).name}.json"
-    path.parent.mkdir(parents=True, exist_ok=True)
-    cases = ",\n".join(lines)
-    path.write_text(f'{{"source":{json.dumps(source())},"cases":[\n{cases}\n]}}\n')
+        cases.append(case)
+    write_golden(TESTDATA / "golden" / f"{Path(name_or_folder).name}.json", cases)
 
 
-def corpus_lines(corpus: Path) -> list[str]:
-    """Return the distinct lines of the skills, edits and history, sorted."""
+def corpus_texts(corpus: Path) -> list[str]:
+    """Return the distinct whole files of the skills, edits and history, sorted."""
     texts = [p.read_bytes().decode() for p in corpus.glob("*/skills/*/SKILL.md")]
     for row in (
         (corpus / "real-edits" / "awesome-copilot.jsonl").read_bytes().splitlines()
@@ -241,14 +250,19 @@ def corpus_lines(corpus: Path) -> list[str]:
         texts += [edit["before"], edit["after"]]
     with tempfile.TemporaryDirectory() as clone:
 
-        def git(*args: str, stdin: bytes = b"") -> bytes:
-            return subprocess.check_output(["git", "-C", clone, *args], input=stdin)
+        def git(*args: str) -> bytes:
+            return subprocess.check_output(["git", "-C", clone, *args])
 
         git("clone", "-q", "--bare", str(corpus.resolve() / "superpowers.bundle"), ".")
         objects = git("cat-file", "--batch-all-objects", "--batch-check").splitlines()
-        blobs = b"".join(o.split()[0] + b"\n" for o in objects if b" blob " in o)
-        texts.append(git("cat-file", "--batch=", stdin=blobs).decode())
-    return sorted({line for text in texts for line in text.split("\n")})
+        blobs = [o.split()[0].decode() for o in objects if b" blob " in o]
+        texts += [git("cat-file", "blob", blob).decode() for blob in blobs]
+    return sorted(set(texts))
+
+
+def corpus_lines(corpus: Path) -> list[str]:
+    """Return the distinct lines of the corpus, sorted."""
+    return sorted({line for text in corpus_texts(corpus) for line in text.split("\n")})
 
 
 def rune_lines() -> list[str]:
@@ -287,9 +301,7 @@ def write_token_digests(corpus: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help="tiny, real or tokens (default: all)")
-    parser.add_argument(
-        "--corpus", type=Path, default=ROOT.parent / "shared" / "corpus"
-    )
+    parser.add_argument("--corpus", type=Path, default=CORPUS)
     args = parser.parse_args()
     known = {"tiny", "real", "tokens"}
     parts = set(args.parts) or known
