@@ -22,7 +22,7 @@ func encoder(ctx context.Context) error {
 	if *edits == "" {
 		return errors.New("name a pairs file with -edits")
 	}
-	pairs, err := dataset.ReadPairs(*edits)
+	pairs, err := dataset.ReadPairs(ctx, *edits, dataset.Options{})
 	if err != nil {
 		return err
 	}

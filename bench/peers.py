@@ -1,9 +1,11 @@
-"""Time the float32 peers of the in-process encoder, on all cores.
+"""Time the float32 peers of the in-process models, on all cores.
 
 st and onnx print {"seconds", "tokens"} for one pass over the texts, from strings
-to normalized embeddings. Tokens include the two special ones and exclude padding;
+to normalized embeddings. Tokens include the special ones and exclude padding;
 a text longer than the context is cut, and counts as cut. first only loads the model
 and embeds one line, to be timed from outside.
+
+For a few long texts, --batch 1 --warm-up short makes the timed pass the only one.
 """
 
 import argparse
@@ -24,6 +26,7 @@ from sentence_transformers import SentenceTransformer
 
 BATCH_SIZES = (8, 16, 32)
 SAMPLE_RUN = 32
+SHORT_TEXT = "Ask before you read a private file."
 
 Embed = Callable[[list[str], int], NDArray[np.float32]]
 
@@ -121,8 +124,8 @@ def seconds(embed: Embed, texts: list[str], batch: int) -> float:
     return time.perf_counter() - start
 
 
-def best_batch(embed: Embed, texts: list[str]) -> int:
-    """Warm up, then try each batch size on two runs of texts of about one length.
+def sample(texts: list[str]) -> list[str]:
+    """Return two runs of texts of about one length, to try batch sizes on.
 
     A random sample would charge large batches for padding that the full, sorted
     pass does not have.
@@ -131,9 +134,11 @@ def best_batch(embed: Embed, texts: list[str]) -> int:
     starts = {
         max(0, len(ranked) * quarter // 4 - SAMPLE_RUN // 2) for quarter in (2, 3)
     }
-    sample = [text for s in sorted(starts) for text in ranked[s : s + SAMPLE_RUN]]
-    embed(sample, max(BATCH_SIZES))
-    return min(BATCH_SIZES, key=lambda batch: seconds(embed, sample, batch))
+    return [text for s in sorted(starts) for text in ranked[s : s + SAMPLE_RUN]]
+
+
+def best_batch(embed: Embed, texts: list[str]) -> int:
+    return min(BATCH_SIZES, key=lambda batch: seconds(embed, sample(texts), batch))
 
 
 def main() -> None:
@@ -147,7 +152,18 @@ def main() -> None:
         default=Path(tempfile.gettempdir()) / "traitvec-onnx",
         help="the folder that keeps ONNX exports",
     )
+    parser.add_argument(
+        "--batch", type=int, help="the batch size (default: the fastest on a sample)"
+    )
+    parser.add_argument(
+        "--warm-up",
+        choices=["sample", "short"],
+        default="sample",
+        help="warm up on a sample of the texts (default) or on one short line",
+    )
     args = parser.parse_args()
+    if args.batch is not None and args.batch < 1:
+        parser.error("--batch must be 1 or more")
     texts = json.loads(args.texts.read_bytes()) if args.texts else []
     valid = isinstance(texts, list) and texts and all(isinstance(t, str) for t in texts)
     if args.peer != "first" and not valid:
@@ -158,13 +174,15 @@ def main() -> None:
         args.model, device="cpu", model_kwargs={"dtype": torch.float32}
     )
     if args.peer == "first":
-        model.encode(["Ask before you read a private file."])
+        model.encode([SHORT_TEXT])
         return
     if args.peer == "st":
         embed = torch_peer(model)
     else:
         embed = onnx_peer(model, args.work / f"{Path(args.model).name}.onnx")
-    elapsed = seconds(embed, texts, best_batch(embed, texts))
+    warm_up = [SHORT_TEXT] if args.warm_up == "short" else sample(texts)
+    embed(warm_up, args.batch or max(BATCH_SIZES))
+    elapsed = seconds(embed, texts, args.batch or best_batch(embed, texts))
     print(
         json.dumps(
             {"seconds": elapsed, "tokens": sum(map(len, token_ids(model, texts)))}

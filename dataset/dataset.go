@@ -6,12 +6,13 @@
 package dataset
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
-	"os"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -51,59 +52,86 @@ type Dataset struct {
 	Background []File // ordinary text, named relative to trait.yaml
 }
 
+// Options say where the base files of a dataset with an [Upstream] come from.
+// Other datasets ignore them.
+type Options struct {
+	// Upstream is a folder with a checkout, or a URL prefix that serves the
+	// repository's files. The default is raw.githubusercontent.com at the commit.
+	Upstream string
+	// CacheDir keeps downloads by digest. The default is [embed.DefaultCacheDir].
+	CacheDir string
+}
+
 // Load reads a pairs file, or a folder that holds trait.yaml and pairs.EXT,
 // pairs/*.EXT or both. The trait of a lone file is named after the file.
 // Every pair needs a label and is given a group. The error lists every bad row.
-func Load(path string) (*Dataset, error) {
-	files, isFolder, err := findPairFiles(path)
+func Load(ctx context.Context, path string, o Options) (*Dataset, error) {
+	return load(ctx, disk{}, path, o)
+}
+
+// LoadFS is like [Load] for the dataset folder at the root of fsys.
+func LoadFS(ctx context.Context, fsys fs.FS, o Options) (*Dataset, error) {
+	return load(ctx, portable{fsys}, ".", o)
+}
+
+func load(ctx context.Context, fsys fs.FS, path string, o Options) (*Dataset, error) {
+	b := newBuilder(fsys, true)
+	trait, files, err := b.open(path, o)
 	if err != nil {
 		return nil, err
 	}
-	d := &Dataset{Trait: Trait{Name: stem(path)}}
-	var traitErr error
-	if isFolder {
-		if d.Trait, traitErr = readTrait(filepath.Join(path, traitFile)); traitErr == nil {
-			d.Background, traitErr = readBackground(path, d.Trait.Background)
-		}
-	}
-	b := newBuilder(true)
-	for _, f := range d.Background {
+	background, backgroundErr := readBackground(fsys, path, trait.Background)
+	for _, f := range background {
 		b.size += int64(len(f.Text))
 	}
-	if err := errors.Join(traitErr, b.read(files)); err != nil {
+	if err := errors.Join(backgroundErr, b.read(ctx, files)); err != nil {
 		return nil, err
 	}
 	assignGroups(b.pairs, b.bases)
-	d.Pairs = b.pairs
-	return d, nil
+	return &Dataset{Trait: trait, Pairs: b.pairs, Background: background}, nil
 }
 
-// ReadPairs reads the pairs of anything that [Load] accepts, for scoring.
-// It ignores labels and trait.yaml, and keeps only the groups that are stated.
-func ReadPairs(path string) ([]Pair, error) {
-	files, _, err := findPairFiles(path)
+// ReadPairs reads the pairs of anything that [Load] accepts, for scoring. It
+// ignores labels, needs no trait.yaml, and keeps only the groups that are stated.
+func ReadPairs(ctx context.Context, path string, o Options) ([]Pair, error) {
+	b := newBuilder(disk{}, false)
+	_, files, err := b.open(path, o)
 	if err != nil {
 		return nil, err
 	}
-	b := newBuilder(false)
-	if err := b.read(files); err != nil {
+	if err := b.read(ctx, files); err != nil {
 		return nil, err
 	}
 	return b.pairs, nil
 }
 
-// findPairFiles returns path itself, or a folder's pairs.EXT and then its pairs/*.EXT.
-func findPairFiles(path string) (files []string, isFolder bool, err error) {
-	info, err := os.Stat(path)
+// open returns the trait and the pairs files of the dataset at path, and
+// points the builder at its upstream.
+func (b *builder) open(path string, o Options) (Trait, []string, error) {
+	info, err := fs.Stat(b.fsys, path)
 	if err != nil {
-		return nil, false, fileError(path, err)
+		return Trait{}, nil, fileError(path, err)
 	}
 	if !info.IsDir() {
-		return []string{path}, false, nil
+		return Trait{Name: stem(path)}, []string{path}, nil
 	}
-	entries, err := os.ReadDir(path)
+	trait, err := readTrait(b.fsys, filepath.Join(path, traitFile))
+	if err != nil && (b.labelled || !errors.Is(err, fs.ErrNotExist)) {
+		return Trait{}, nil, err
+	}
+	files, err := findPairFiles(b.fsys, path, trait.Include)
+	if err == nil && trait.Upstream != nil {
+		b.upstream, err = newOrigin(*trait.Upstream, o)
+	}
+	return trait, files, err
+}
+
+// findPairFiles returns a folder's pairs.EXT, its pairs/*.EXT and then the
+// included files. A file that is listed twice counts once.
+func findPairFiles(fsys fs.FS, path string, include []string) (files []string, err error) {
+	entries, err := fs.ReadDir(fsys, path)
 	if err != nil {
-		return nil, true, fileError(path, err)
+		return nil, fileError(path, err)
 	}
 	var nested []string
 	for _, e := range entries {
@@ -114,9 +142,9 @@ func findPairFiles(path string) (files []string, isFolder bool, err error) {
 		if e.Name() != "pairs" {
 			continue
 		}
-		inner, err := os.ReadDir(name)
+		inner, err := fs.ReadDir(fsys, name)
 		if err != nil {
-			return nil, true, fileError(name, err)
+			return nil, fileError(name, err)
 		}
 		for _, e := range inner {
 			if !strings.HasPrefix(e.Name(), ".") && readerFor(e.Name()) != nil {
@@ -124,10 +152,16 @@ func findPairFiles(path string) (files []string, isFolder bool, err error) {
 			}
 		}
 	}
-	if files = slices.Concat(files, nested); len(files) == 0 {
-		return nil, true, fmt.Errorf("%s: no pairs file; add pairs.EXT or pairs/NAME.EXT, where EXT is %s", path, extensions)
+	files = append(files, nested...)
+	for _, entry := range include {
+		if name := resolve(path, entry); !slices.Contains(files, name) {
+			files = append(files, name)
+		}
 	}
-	return files, true, nil
+	if len(files) == 0 {
+		return nil, fmt.Errorf("%s: no pairs file; add pairs.EXT or pairs/NAME.EXT, where EXT is %s", path, extensions)
+	}
+	return files, nil
 }
 
 func stem(path string) string {

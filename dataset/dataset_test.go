@@ -29,7 +29,7 @@ func noError(t *testing.T, err error) {
 
 func mustLoad(t *testing.T, path string) *Dataset {
 	t.Helper()
-	d, err := Load(path)
+	d, err := Load(t.Context(), path, Options{})
 	noError(t, err)
 	return d
 }
@@ -77,6 +77,23 @@ func TestLoadFolder(t *testing.T) {
 	wantDeepEqual(t, mustLoad(t, "t/pairs/b.csv").Trait, Trait{Name: "b"})
 }
 
+func TestIncludeAndFloors(t *testing.T) {
+	inFolder(t, map[string]string{
+		"t/trait.yaml":    "name: x\ninclude: [../other/p.csv, pairs.jsonl]\nfloors: {sign_accuracy: 0.9, spearman: -0.5, caught: 1}\n",
+		"t/pairs.jsonl":   onePair,
+		"only/trait.yaml": "name: x\ninclude: [../t/pairs.jsonl]\n",
+		"other/p.csv":     "before_path,after,label\nb.md,,0\n",
+		"other/b.md":      "beside its pairs file",
+	})
+	d := mustLoad(t, "t")
+	wantDeepEqual(t, d.Trait.Floors, map[string]float64{"sign_accuracy": 0.9, "spearman": -0.5, "caught": 1})
+	wantDeepEqual(t, d.Pairs[1:], []Pair{{ID: "pair-2", Group: "pair-2", Before: "beside its pairs file", Source: filepath.FromSlash("other/p.csv:2")}})
+	wantDeepEqual(t, mustLoad(t, "only").Pairs, d.Pairs[:1])
+	pairs, err := ReadPairs(t.Context(), "t", Options{})
+	noError(t, err)
+	wantDeepEqual(t, len(pairs), 2)
+}
+
 func TestLoadRefusesWhatIsNoDataset(t *testing.T) {
 	inFolder(t, map[string]string{"bare/pairs.jsonl": onePair, "empty/trait.yaml": "name: x", "p.xlsx": "", "p.jsonl": "\n"})
 	for path, want := range map[string]string{
@@ -86,7 +103,7 @@ func TestLoadRefusesWhatIsNoDataset(t *testing.T) {
 		"p.jsonl": "p.jsonl: no pairs",
 		"gone":    "gone: file does not exist",
 	} {
-		_, err := Load(path)
+		_, err := Load(t.Context(), path, Options{})
 		wantError(t, err, want)
 	}
 }
@@ -113,9 +130,20 @@ func TestTraitErrors(t *testing.T) {
 		"name: x\nfalse_alarm_rate: 2":  "trait.yaml:2: false_alarm_rate must be",
 		"name: x\nfalse_alarm_rate: 0":  "trait.yaml:2: false_alarm_rate must be",
 		"name: x\nfalse_alarm_rate: 2%": "trait.yaml:2: ",
+
+		"name: x\ninclude: [a.csv]":       "a.csv: file does not exist",
+		"name: x\ninclude: [folder]":      "trait.yaml:2: include lists something that is not a pairs file",
+		"name: x\nfloors: {auc: 0.5}":     `trait.yaml:2: floors names the unknown metric "auc"`,
+		"name: x\nfloors: {caught: 90}":   "trait.yaml:2: the floor of caught must be from 0 to 1",
+		"name: x\nfloors: {caught: .nan}": "trait.yaml:2: the floor of caught must be from 0 to 1",
+
+		"name: x\nupstream: {repository: o/n}": `trait.yaml:2: upstream's repository is "o/n"`,
+		"name: x\nupstream: {branch: main}":    `trait.yaml:2: unknown field "branch"`,
+
+		"name: x\nupstream: {repository: https://github.com/o/n, commit: main}": `trait.yaml:2: upstream's commit is "main"`,
 	} {
 		inFolder(t, map[string]string{"trait.yaml": yaml, "pairs.jsonl": onePair})
-		_, err := Load(".")
+		_, err := Load(t.Context(), ".", Options{})
 		wantError(t, err, want)
 	}
 }

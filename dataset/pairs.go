@@ -1,9 +1,10 @@
 package dataset
 
 import (
-	"crypto/sha256"
+	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -17,14 +18,23 @@ var pairColumns = []string{
 
 // A builder turns rows into pairs and collects what is wrong with them.
 type builder struct {
+	fsys     fs.FS
 	labelled bool
+	upstream *origin // of base files; nil if they are in fsys
 
 	pairs []Pair
 	bases []*textFile // for each pair, its base file or nil
 	size  int64       // bytes of text so far
 
-	ids   map[string]string    // the source that first used each id
-	files map[string]*textFile // by path, so that each is read once
+	halt error // set by a haltError
+
+	ids   map[string]string     // the source that first used each id
+	files map[fileKey]*textFile // so that each is read once
+}
+
+type fileKey struct {
+	path     string
+	upstream bool
 }
 
 // A textFile is a file that rows refer to.
@@ -35,15 +45,18 @@ type textFile struct {
 	err    error
 }
 
-func newBuilder(labelled bool) *builder {
-	return &builder{labelled: labelled, ids: map[string]string{}, files: map[string]*textFile{}}
+func newBuilder(fsys fs.FS, labelled bool) *builder {
+	return &builder{fsys: fsys, labelled: labelled, ids: map[string]string{}, files: map[fileKey]*textFile{}}
 }
 
 // read adds the pairs of all the files, and lists every problem in one error.
-func (b *builder) read(paths []string) error {
+func (b *builder) read(ctx context.Context, paths []string) error {
 	var errs []error
 	for _, path := range paths {
-		errs = append(errs, b.readFile(path)...)
+		errs = append(errs, b.readFile(ctx, path)...)
+		if b.halt != nil {
+			return b.halt
+		}
 		if b.checkLimits() != nil {
 			break
 		}
@@ -64,18 +77,21 @@ func (b *builder) checkLimits() error {
 	return nil
 }
 
-func (b *builder) readFile(path string) []error {
+func (b *builder) readFile(ctx context.Context, path string) []error {
 	read := readerFor(path)
 	if read == nil {
 		return []error{fmt.Errorf("%s: unknown format; give a dataset folder, or a file whose extension is %s", path, extensions)}
 	}
 	var problems problemList
-	for r, err := range read(path, pairColumns) {
+	for r, err := range read(b.fsys, path, pairColumns) {
 		if err != nil {
 			return append(problems.errors(), err)
 		}
 		source := fmt.Sprintf("%s:%d", path, r.line)
-		problems.addRow(source, b.add(r, filepath.Dir(path), source))
+		problems.addRow(source, b.add(ctx, r, filepath.Dir(path), source))
+		if b.halt != nil {
+			break
+		}
 		if err := b.checkLimits(); err != nil {
 			return append(problems.errors(), fmt.Errorf("%s: %w", source, err))
 		}
@@ -84,7 +100,7 @@ func (b *builder) readFile(path string) []error {
 }
 
 // add appends the row's pair, even a bad one, and returns what is wrong with it.
-func (b *builder) add(r row, dir, source string) []error {
+func (b *builder) add(ctx context.Context, r row, dir, source string) []error {
 	p := Pair{Source: source}
 	var base *textFile
 	errs := []error{r.err}
@@ -98,7 +114,7 @@ func (b *builder) add(r row, dir, source string) []error {
 		}
 		switch {
 		case r.filled("base"):
-			if base, beforeErr = b.base(r, dir); beforeErr == nil {
+			if base, beforeErr = b.base(ctx, r, dir); beforeErr == nil {
 				p.Before, beforeErr = editedSide(r, "before_edits", base.text)
 				p.After, afterErr = editedSide(r, "edits", base.text)
 			}
@@ -168,7 +184,7 @@ func (b *builder) side(r row, dir, column string) (string, error) {
 }
 
 // base returns the file that a row's edits apply to.
-func (b *builder) base(r row, dir string) (*textFile, error) {
+func (b *builder) base(ctx context.Context, r row, dir string) (*textFile, error) {
 	for _, column := range []string{"before", "after", "before_path", "after_path"} {
 		if r.filled(column) {
 			return nil, fmt.Errorf("both base and %s are given; state the pair in one way", column)
@@ -177,36 +193,72 @@ func (b *builder) base(r row, dir string) (*textFile, error) {
 	if !r.filled("edits") && !r.filled("before_edits") {
 		return nil, errors.New("base has no edits; give edits or before_edits, or an empty list for no change")
 	}
-	f, err := b.file(r, dir, "base")
-	if err != nil {
-		return nil, err
-	}
 	want, err := r.name("base_sha256")
 	if err != nil {
 		return nil, err
 	}
+	var f *textFile
+	remedy := "restore the file"
+	if b.upstream == nil {
+		f, err = b.file(r, dir, "base")
+	} else {
+		f, err = b.upstreamFile(ctx, r, strings.ToLower(want))
+		remedy = "take the file from commit " + b.upstream.Commit
+	}
+	if err != nil {
+		return nil, err
+	}
 	if want != "" && !strings.EqualFold(want, f.sha256) {
-		return nil, fmt.Errorf("base %q does not match base_sha256, since its digest is %s; restore the file, or check the edits and update base_sha256", f.name, f.sha256)
+		return nil, fmt.Errorf("base %q does not match base_sha256, since its digest is %s; %s, or check the edits and update base_sha256", f.name, f.sha256, remedy)
 	}
 	return f, nil
 }
 
 // file returns the file that a column names.
 func (b *builder) file(r row, dir, column string) (*textFile, error) {
-	name, err := r.name(column)
+	name, err := pathIn(r, column)
 	if err != nil {
 		return nil, err
 	}
-	if strings.ContainsFunc(name, unicode.IsControl) {
-		return nil, fmt.Errorf("%s %s holds a line break or a control character; give the path of a file", column, excerpt(name))
-	}
 	path := resolve(dir, name)
-	f := b.files[path]
+	return b.readOnce(fileKey{path: path}, column, name, func() (string, error) { return readText(b.fsys, path) })
+}
+
+// upstreamFile returns a row's base from the upstream repository.
+func (b *builder) upstreamFile(ctx context.Context, r row, sum string) (*textFile, error) {
+	name, err := pathIn(r, "base")
+	if err != nil {
+		return nil, err
+	}
+	if err := checkUpstreamBase(name, sum); err != nil {
+		return nil, err
+	}
+	f, err := b.readOnce(fileKey{path: name, upstream: true}, "base", name, func() (string, error) { return b.upstream.text(ctx, name, sum) })
+	if halt, ok := errors.AsType[haltError](err); ok {
+		b.halt = halt
+	}
+	return f, err
+}
+
+// pathIn returns the path in a column, clean and slash-separated.
+func pathIn(r row, column string) (string, error) {
+	name, err := r.name(column)
+	if err != nil {
+		return "", err
+	}
+	if strings.ContainsFunc(name, unicode.IsControl) {
+		return "", fmt.Errorf("%s %s holds a line break or a control character; give the path of a file", column, excerpt(name))
+	}
+	return filepath.ToSlash(resolve("", name)), nil
+}
+
+func (b *builder) readOnce(key fileKey, column, name string, read func() (string, error)) (*textFile, error) {
+	f := b.files[key]
 	if f == nil {
-		f = &textFile{name: filepath.ToSlash(resolve("", name))}
-		f.text, f.err = ReadText(path)
-		f.sha256 = fmt.Sprintf("%x", sha256.Sum256([]byte(f.text)))
-		b.files[path] = f
+		f = &textFile{name: name}
+		f.text, f.err = read()
+		f.sha256 = hexSHA256(f.text)
+		b.files[key] = f
 	}
 	if f.err != nil {
 		return nil, fmt.Errorf("%s: %w", column, f.err)

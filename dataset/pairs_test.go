@@ -37,13 +37,13 @@ func TestEveryBadRowIsReported(t *testing.T) {
 		}
 	}
 	inFolder(t, map[string]string{"p.jsonl": strings.Join(lines, "\n"), "b.md": "one\r\n", "latin.md": "a\n\xe9"})
-	_, err := Load("p.jsonl")
+	_, err := Load(t.Context(), "p.jsonl", Options{})
 	wantError(t, err, want...)
 }
 
 func TestReadPairsIgnoresLabels(t *testing.T) {
 	inFolder(t, map[string]string{"pairs.csv": "before,after,label,group\na,b,high,g\nb,c,1,\n"})
-	pairs, err := ReadPairs(".")
+	pairs, err := ReadPairs(t.Context(), ".", Options{})
 	noError(t, err)
 	wantDeepEqual(t, pairs, []Pair{
 		{ID: "pair-1", Group: "g", Before: "a", After: "b", Source: "pairs.csv:2"},
@@ -95,7 +95,7 @@ func TestLimits(t *testing.T) {
 		"count.csv":   "count.csv:100002: over the limit of 100000 pairs",
 		"large.jsonl": "large.jsonl: over the limit of 512 MiB",
 	} {
-		_, err := Load(path)
+		_, err := Load(t.Context(), path, Options{})
 		wantError(t, err, want)
 	}
 }
@@ -106,7 +106,7 @@ func TestReadPairsOfRealEdits(t *testing.T) {
 	if err != nil {
 		t.Skip("needs ../shared/corpus")
 	}
-	pairs, err := ReadPairs(path)
+	pairs, err := ReadPairs(t.Context(), path, Options{})
 	noError(t, err)
 	wantDeepEqual(t, len(pairs), strings.Count(string(data), "\n"))
 }

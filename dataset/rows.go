@@ -3,6 +3,7 @@ package dataset
 import (
 	"bytes"
 	"fmt"
+	"io/fs"
 	"iter"
 	"path/filepath"
 	"slices"
@@ -33,7 +34,7 @@ const (
 )
 
 // A rowReader yields a file's rows. An error ends the file and names it.
-type rowReader func(path string, columns []string) iter.Seq2[row, error]
+type rowReader func(fsys fs.FS, path string, columns []string) iter.Seq2[row, error]
 
 const extensions = "jsonl, ndjson, json, csv, tsv, parquet, arrow or feather"
 
@@ -46,9 +47,7 @@ func readerFor(path string) rowReader {
 		return jsonRows
 	case ".csv", ".tsv":
 		return csvRows
-	case ".parquet":
-		return parquetRows
-	case ".arrow", ".feather":
+	case ".parquet", ".arrow", ".feather":
 		return arrowRows
 	}
 	return nil
@@ -65,8 +64,8 @@ func rowsOf(read func(emit func(row) bool) error) iter.Seq2[row, error] {
 
 // readTextTable reads a file of rows in a text format. UTF-8 is checked later,
 // row by row, so that every bad row is found.
-func readTextTable(path string) ([]byte, error) {
-	data, err := readBytes(path, maxFileBytes)
+func readTextTable(fsys fs.FS, path string) ([]byte, error) {
+	data, err := readBytes(fsys, path, maxFileBytes)
 	if err != nil {
 		return nil, err
 	}

@@ -2,11 +2,10 @@ package dataset
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
+	"io/fs"
 	"iter"
 	"maps"
 	"slices"
@@ -15,113 +14,41 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/arrio"
-	"github.com/apache/arrow-go/v18/arrow/ipc"
-	"github.com/apache/arrow-go/v18/arrow/memory"
-	"github.com/apache/arrow-go/v18/parquet/file"
-	"github.com/apache/arrow-go/v18/parquet/pqarrow"
+
+	"github.com/traitvec/traitvec/internal/columnar"
 )
 
-// parquetBatchRows keeps a batch of the longest texts within 32-bit offsets.
-const parquetBatchRows = 64
-
-// A boundedAllocator refuses a buffer that no dataset within the limits needs,
-// where a damaged length would otherwise exhaust memory.
-type boundedAllocator struct{ memory.Allocator }
-
-func (a boundedAllocator) Allocate(size int) []byte {
-	if int64(size) > maxTotalBytes {
-		panic(errTotalSize) // the interface has no error; guarded recovers it
-	}
-	return a.Allocator.Allocate(size)
-}
-
-// parquetRows reads a Parquet file.
-func parquetRows(path string, columns []string) iter.Seq2[row, error] {
-	return batchRows(path, "Parquet", columns, func(data []byte) (arrio.Reader, error) {
-		f, err := file.NewParquetReader(bytes.NewReader(data))
-		if err != nil {
-			return nil, err
-		}
-		r, err := pqarrow.NewFileReader(f, pqarrow.ArrowReadProperties{BatchSize: parquetBatchRows}, memory.DefaultAllocator)
-		if err != nil {
-			return nil, err
-		}
-		// Other columns are not decoded: they may be large, or of an unsupported type.
-		var leaves []int
-		schema := f.MetaData().Schema
-		for i := range schema.NumColumns() {
-			if slices.Contains(columns, columnName(schema.ColumnRoot(i).Name())) {
-				leaves = append(leaves, i)
-			}
-		}
-		return r.GetRecordReader(context.Background(), leaves, nil)
-	})
-}
-
-// arrowRows reads Arrow IPC, in its file or its stream form.
-func arrowRows(path string, columns []string) iter.Seq2[row, error] {
-	return batchRows(path, "Arrow IPC (Feather 2)", columns, func(data []byte) (arrio.Reader, error) {
-		bounded := ipc.WithAllocator(boundedAllocator{memory.DefaultAllocator})
-		if bytes.HasPrefix(data, ipc.Magic) {
-			return ipc.NewFileReader(bytes.NewReader(data), bounded)
-		}
-		return ipc.NewReader(bytes.NewReader(data), bounded)
-	})
-}
-
-// batchRows yields the rows of the record batches that open finds in a file.
-func batchRows(path, format string, columns []string, open func([]byte) (arrio.Reader, error)) iter.Seq2[row, error] {
+// arrowRows reads Parquet or Arrow IPC.
+func arrowRows(fsys fs.FS, path string, columns []string) iter.Seq2[row, error] {
 	return rowsOf(func(emit func(row) bool) error {
-		data, err := readBytes(path, maxFileBytes)
+		data, err := readBytes(fsys, path, maxFileBytes)
 		if err != nil {
 			return err
 		}
-		unreadable := func(err error) error {
-			return fmt.Errorf("%s: cannot be read as %s (%w); export it again", path, format, err)
-		}
-		batches, err := guarded(func() (arrio.Reader, error) { return open(data) })
+		file, err := columnar.Open(path, bytes.NewReader(data), func(name string) bool { return slices.Contains(columns, columnName(name)) })
 		if err != nil {
-			return unreadable(err)
+			return err
 		}
-		for n := 0; ; {
-			batch, err := guarded(batches.Read)
-			if err == io.EOF { //nolint:errorlint // a wrapped EOF is a file cut short
-				return nil
-			}
+		var header []string
+		for _, field := range file.Schema.Fields() {
+			header = append(header, field.Name)
+		}
+		found, err := matchColumns(header, columns)
+		if err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+		n := 0
+		for r, err := range columnar.Rows(file, func(batch arrow.RecordBatch, i int) row { return batchRow(batch, found, i) }) {
 			if err != nil {
-				return unreadable(err)
+				return err
 			}
-			var header []string
-			for _, field := range batch.Schema().Fields() {
-				header = append(header, field.Name)
-			}
-			found, err := matchColumns(header, columns)
-			if err != nil {
-				return fmt.Errorf("%s: %w", path, err)
-			}
-			for i := range int(batch.NumRows()) {
-				r, err := guarded(func() (row, error) { return batchRow(batch, found, i), nil })
-				if err != nil {
-					return unreadable(err)
-				}
-				n++
-				if r.line = n; !emit(r) {
-					return nil
-				}
+			n++
+			if r.line = n; !emit(r) {
+				break
 			}
 		}
+		return nil
 	})
-}
-
-// guarded turns the panics that arrow-go raises on damaged files into errors.
-func guarded[T any](f func() (T, error)) (result T, err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("%v", p)
-		}
-	}()
-	return f()
 }
 
 func batchRow(batch arrow.RecordBatch, found map[string]int, i int) row {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"iter"
 	"slices"
 	"strings"
@@ -21,9 +22,9 @@ type csvTable struct {
 }
 
 // csvRows reads a table whose cells are separated by commas, semicolons or tabs.
-func csvRows(path string, columns []string) iter.Seq2[row, error] {
+func csvRows(fsys fs.FS, path string, columns []string) iter.Seq2[row, error] {
 	return rowsOf(func(emit func(row) bool) error {
-		data, err := readTextTable(path)
+		data, err := readTextTable(fsys, path)
 		if err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"iter"
 	"strconv"
 	"unicode/utf16"
@@ -12,9 +13,9 @@ import (
 )
 
 // jsonlRows reads one object a line.
-func jsonlRows(path string, columns []string) iter.Seq2[row, error] {
+func jsonlRows(fsys fs.FS, path string, columns []string) iter.Seq2[row, error] {
 	return rowsOf(func(emit func(row) bool) error {
-		data, err := readTextTable(path)
+		data, err := readTextTable(fsys, path)
 		if err != nil {
 			return err
 		}
@@ -39,9 +40,9 @@ func jsonlRows(path string, columns []string) iter.Seq2[row, error] {
 }
 
 // jsonRows reads one array of objects.
-func jsonRows(path string, columns []string) iter.Seq2[row, error] {
+func jsonRows(fsys fs.FS, path string, columns []string) iter.Seq2[row, error] {
 	return rowsOf(func(emit func(row) bool) error {
-		data, err := readTextTable(path)
+		data, err := readTextTable(fsys, path)
 		if err != nil {
 			return err
 		}

@@ -109,7 +109,7 @@ func TestDamagedFiles(t *testing.T) {
 		}},
 	} {
 		inFolder(t, map[string]string{c.name: c.content, "b.md": "one\n"})
-		_, err := Load(c.name)
+		_, err := Load(t.Context(), c.name, Options{})
 		wantError(t, err, c.want...)
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -54,8 +53,10 @@ func lineAt(data []byte, offset int) int {
 }
 
 // ReadText reads one text file, as [Decode] does.
-func ReadText(path string) (string, error) {
-	data, err := readBytes(path, maxTextBytes)
+func ReadText(path string) (string, error) { return readText(disk{}, path) }
+
+func readText(fsys fs.FS, path string) (string, error) {
+	data, err := readBytes(fsys, path, maxTextBytes)
 	if err != nil {
 		return "", err
 	}
@@ -67,7 +68,7 @@ func ReadText(path string) (string, error) {
 func ReadTexts(path string) ([]string, error) {
 	var texts []string
 	var errs []error
-	for r, err := range jsonlRows(path, []string{"text"}) {
+	for r, err := range jsonlRows(disk{}, path, []string{"text"}) {
 		if err != nil {
 			return nil, err
 		}
@@ -99,17 +100,17 @@ func ReadTexts(path string) ([]string, error) {
 // folder; a lone file has its base name. Links to folders inside the folder are
 // not followed. A folder with no such file is an error.
 func ReadFiles(path string) ([]File, error) {
-	files, _, err := readFiles(path)
+	files, _, err := readFiles(disk{}, path)
 	return files, err
 }
 
-func readFiles(path string) (files []File, isFolder bool, err error) {
-	info, err := os.Stat(path)
+func readFiles(fsys fs.FS, path string) (files []File, isFolder bool, err error) {
+	info, err := fs.Stat(fsys, path)
 	if err != nil {
 		return nil, false, fileError(path, err)
 	}
 	if !info.IsDir() {
-		text, err := ReadText(path)
+		text, err := readText(fsys, path)
 		if err != nil {
 			return nil, false, err
 		}
@@ -117,20 +118,24 @@ func readFiles(path string) (files []File, isFolder bool, err error) {
 	}
 	var errs []error
 	var size int64
-	err = fs.WalkDir(os.DirFS(path), ".", func(name string, e fs.DirEntry, err error) error {
-		full := filepath.Join(path, filepath.FromSlash(name))
+	err = fs.WalkDir(fsys, path, func(full string, e fs.DirEntry, err error) error {
+		full = filepath.FromSlash(full)
 		if err != nil {
 			return fileError(full, err)
 		}
-		if e.IsDir() || !slices.Contains([]string{".md", ".mdc", ".markdown", ".txt"}, strings.ToLower(filepath.Ext(name))) {
+		if e.IsDir() || !slices.Contains([]string{".md", ".mdc", ".markdown", ".txt"}, strings.ToLower(filepath.Ext(full))) {
 			return nil
 		}
-		text, err := ReadText(full)
+		name, err := filepath.Rel(path, full)
+		if err != nil {
+			return err
+		}
+		text, err := readText(fsys, full)
 		if size += int64(len(text)); size > maxTotalBytes {
 			return fmt.Errorf("%s: %w", path, errTotalSize)
 		}
 		errs = append(errs, err)
-		files = append(files, File{Name: name, Text: text})
+		files = append(files, File{Name: filepath.ToSlash(name), Text: text})
 		return nil
 	})
 	if err := errors.Join(append(errs, err)...); err != nil {
@@ -144,8 +149,8 @@ func readFiles(path string) (files []File, isFolder bool, err error) {
 }
 
 // readBytes reads a file or a pipe of at most limit bytes.
-func readBytes(path string, limit int64) ([]byte, error) {
-	f, err := os.Open(path)
+func readBytes(fsys fs.FS, path string, limit int64) ([]byte, error) {
+	f, err := fsys.Open(path)
 	if err != nil {
 		return nil, fileError(path, err)
 	}

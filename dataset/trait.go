@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/goccy/go-yaml"
@@ -28,10 +30,19 @@ type Trait struct {
 	Instruction    string   `yaml:"instruction"`
 	Background     []string `yaml:"background"`       // files or folders, relative to trait.yaml
 	FalseAlarmRate float64  `yaml:"false_alarm_rate"` // 0 when unset
+
+	Include  []string  `yaml:"include"`  // further pairs files, relative to trait.yaml
+	Upstream *Upstream `yaml:"upstream"` // nil when the base files are local
+	// Floors holds the least acceptable value of any of the metrics
+	// "sign_accuracy", "spearman" and "caught".
+	Floors map[string]float64 `yaml:"floors"`
 }
 
-func readTrait(file string) (Trait, error) {
-	text, err := ReadText(file)
+// lowestFloor holds the bottom of each metric's range. The top is 1.
+var lowestFloor = map[string]float64{"sign_accuracy": 0, "spearman": -1, "caught": 0}
+
+func readTrait(fsys fs.FS, file string) (Trait, error) {
+	text, err := readText(fsys, file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Trait{}, fmt.Errorf("%s: %w; add one with the trait's name, or give the path of a pairs file", file, fs.ErrNotExist)
 	}
@@ -60,11 +71,11 @@ func readTrait(file string) (Trait, error) {
 		}
 		for _, entry := range root.Values {
 			key, kind := entry.Key.GetToken(), entry.Value.Type()
-			switch {
-			case key.Value == "version" && (kind == ast.IntegerType || kind == ast.FloatType):
+			if key.Value == "version" && (kind == ast.IntegerType || kind == ast.FloatType) {
 				t.Version = entry.Value.GetToken().Value
-			case key.Value == "false_alarm_rate" && kind != ast.NullType && !(t.FalseAlarmRate > 0 && t.FalseAlarmRate < 1):
-				return Trait{}, fmt.Errorf("%s:%d: false_alarm_rate must be above 0 and below 1; write 2%% as 0.02", file, key.Position.Line)
+			}
+			if err := t.checkKey(key.Value); err != nil && kind != ast.NullType {
+				return Trait{}, fmt.Errorf("%s:%d: %w", file, key.Position.Line, err)
 			}
 		}
 	}
@@ -74,14 +85,42 @@ func readTrait(file string) (Trait, error) {
 	return t, nil
 }
 
+// checkKey checks the value of a key that trait.yaml states.
+func (t Trait) checkKey(key string) error {
+	switch {
+	case key == "false_alarm_rate" && !(t.FalseAlarmRate > 0 && t.FalseAlarmRate < 1):
+		return errors.New("false_alarm_rate must be above 0 and below 1; write 2% as 0.02")
+	case key == "include" && slices.ContainsFunc(t.Include, func(name string) bool { return readerFor(name) == nil }):
+		return fmt.Errorf("include lists something that is not a pairs file; name files whose extension is %s", extensions)
+	case key == "upstream" && t.Upstream != nil:
+		return t.Upstream.check()
+	case key == "floors":
+		return checkFloors(t.Floors)
+	}
+	return nil
+}
+
+func checkFloors(floors map[string]float64) error {
+	for _, metric := range slices.Sorted(maps.Keys(floors)) {
+		lowest, known := lowestFloor[metric]
+		if !known {
+			return fmt.Errorf("floors names the unknown metric %s; the metrics are sign_accuracy, spearman and caught", excerpt(metric))
+		}
+		if inRange := floors[metric] >= lowest && floors[metric] <= 1; !inRange {
+			return fmt.Errorf("the floor of %s must be from %g to 1; write 90%% as 0.9", metric, lowest)
+		}
+	}
+	return nil
+}
+
 func yamlError(file string, err error) error {
 	located, ok := errors.AsType[yaml.Error](err)
 	if !ok || located.GetToken() == nil {
 		return fmt.Errorf("%s: %w", file, err)
 	}
-	remedy := "write each key once, with text as its value, a list for background and a number for false_alarm_rate"
+	remedy := "write each key once, with text as its value, a list for background and include, a map for upstream and floors, and a number for false_alarm_rate"
 	if _, ok := errors.AsType[*yaml.UnknownFieldError](err); ok {
-		remedy = "the keys are name, version, definition, rubric, provenance, method, model, instruction, background and false_alarm_rate"
+		remedy = "the keys are name, version, definition, rubric, provenance, method, model, instruction, background, false_alarm_rate, include, floors and upstream, which holds repository and commit"
 	} else if _, ok := errors.AsType[*yaml.SyntaxError](err); ok {
 		remedy = "correct the YAML, and quote a value that holds a colon"
 	}
@@ -90,7 +129,7 @@ func yamlError(file string, err error) error {
 
 // readBackground reads the files and folders that the trait in dir lists.
 // A file that is listed twice counts once.
-func readBackground(dir string, entries []string) ([]File, error) {
+func readBackground(fsys fs.FS, dir string, entries []string) ([]File, error) {
 	var background []File
 	var errs []error
 	var size int64
@@ -100,7 +139,7 @@ func readBackground(dir string, entries []string) ([]File, error) {
 			errs = append(errs, fmt.Errorf("%s: background has an empty entry; name a file or a folder", filepath.Join(dir, traitFile)))
 			continue
 		}
-		files, isFolder, err := readFiles(resolve(dir, entry))
+		files, isFolder, err := readFiles(fsys, resolve(dir, entry))
 		if err != nil {
 			errs = append(errs, fmt.Errorf("%s: background: %w", filepath.Join(dir, traitFile), err))
 		}

@@ -15,7 +15,7 @@ import (
 // real work, name a model such as sentence-transformers/all-mpnet-base-v2.
 func Example() {
 	ctx := context.Background()
-	data, err := dataset.Load("../testdata/toy")
+	data, err := dataset.Load(ctx, "../testdata/toy", dataset.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -17,7 +17,7 @@ import (
 
 func toy(t *testing.T) (*dataset.Dataset, embed.Embedder) {
 	t.Helper()
-	d, err := dataset.Load("../testdata/toy")
+	d, err := dataset.Load(t.Context(), "../testdata/toy", dataset.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

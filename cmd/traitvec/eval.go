@@ -27,7 +27,7 @@ func runEval(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	d, err := dataset.Load(c.Args().First())
+	d, err := dataset.Load(c.Context, c.Args().First(), dataset.Options{})
 	if err != nil {
 		return err
 	}

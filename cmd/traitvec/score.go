@@ -63,7 +63,7 @@ func pairsToScore(c *cli.Context) ([]dataset.Pair, error) {
 		if err := wantArguments(c, 0); err != nil {
 			return nil, err
 		}
-		return dataset.ReadPairs(c.String("pairs"))
+		return dataset.ReadPairs(c.Context, c.String("pairs"), dataset.Options{})
 	}
 	if err := wantArguments(c, 2); err != nil {
 		return nil, err

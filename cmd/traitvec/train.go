@@ -44,7 +44,7 @@ func runTrain(c *cli.Context) error {
 	if err := wantArguments(c, 1); err != nil {
 		return err
 	}
-	d, err := dataset.Load(c.Args().First())
+	d, err := dataset.Load(c.Context, c.Args().First(), dataset.Options{})
 	if err != nil {
 		return err
 	}

@@ -78,7 +78,7 @@ func run(ctx context.Context, labels, clone, pairsFile, out string) error {
 	if err != nil {
 		return err
 	}
-	if err := addCopilotTexts(edits, pairsFile); err != nil {
+	if err := addCopilotTexts(ctx, edits, pairsFile); err != nil {
 		return err
 	}
 	for _, e := range edits {
@@ -127,8 +127,8 @@ func parseLabels(text string) ([]*edit, error) {
 }
 
 // addCopilotTexts needs the file's ids to be exactly the labelled ones.
-func addCopilotTexts(edits []*edit, path string) error {
-	pairs, err := dataset.ReadPairs(path)
+func addCopilotTexts(ctx context.Context, edits []*edit, path string) error {
+	pairs, err := dataset.ReadPairs(ctx, path, dataset.Options{})
 	if err != nil {
 		return err
 	}
