@@ -1,10 +1,11 @@
 // Package local runs embedding models in this process, on the CPU.
 //
-// [Open] takes a model of the BERT or MPNet family from the Hugging Face hub or
-// a folder.
+// [Open] takes a model of the BERT, MPNet or Qwen3 family from the Hugging Face
+// hub or a folder.
 package local
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -13,6 +14,8 @@ import (
 	"sync"
 
 	"github.com/traitvec/traitvec/embed"
+	"github.com/traitvec/traitvec/embed/internal/hub"
+	"github.com/traitvec/traitvec/embed/internal/model"
 	"github.com/traitvec/traitvec/embed/internal/network"
 	"github.com/traitvec/traitvec/embed/internal/safetensors"
 	"github.com/traitvec/traitvec/internal/kernel"
@@ -20,6 +23,11 @@ import (
 
 // backend changes whenever a text's bits would.
 const backend = "local/1"
+
+// InnerLayers is the pooling that suits passages. For an encoder it concatenates
+// the token means of its layers, which the identity then lists, as in
+// "layers:1,2,3". For a decoder it is the standard embedding.
+const InnerLayers = model.InnerLayers
 
 // Options says which model to run, and how.
 type Options struct {
@@ -30,8 +38,13 @@ type Options struct {
 	// Pooling is "" for the model's standard embedding, [InnerLayers], or the
 	// Pooling of an [embed.Identity].
 	Pooling string
-	// Instruction is put before each text.
+	// Instruction is put before each text, in the model's template.
 	Instruction string
+	// Dimensions, if positive, keeps only that many leading values of the
+	// standard embedding, which suits models trained for it (Matryoshka).
+	Dimensions int
+	// Warn, if set, is told when the weights are larger than the memory.
+	Warn func(error)
 	// Progress, if set, is called as a file downloads, with counts in bytes.
 	Progress func(file string, done, total int64)
 }
@@ -39,12 +52,13 @@ type Options struct {
 // An Embedder is a model in this process. It downloads and maps its weights
 // when it first embeds a text.
 type Embedder struct {
-	model    *model
+	files    *files
+	warn     func(error)
 	identity embed.Identity
 	pooling  network.Pooling
 
 	mu      sync.Mutex
-	reader  *reader
+	reader  *model.Reader
 	weights *safetensors.Weights
 	network network.Network
 }
@@ -52,21 +66,33 @@ type Embedder struct {
 // Open finds the model, and reads its configuration. Once its files are in
 // the hub cache, nothing uses the network.
 func Open(ctx context.Context, o Options) (*Embedder, error) {
-	m, err := openModel(ctx, o)
+	m, err := model.Open(ctx, o.Model, hub.Options{Revision: o.Revision, Progress: o.Progress})
 	if err != nil {
 		return nil, err
 	}
-	pooling, name, err := m.pooling(o.Pooling)
+	pooling, name, err := m.Pooling(o.Pooling)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", o.Model, err)
 	}
-	return &Embedder{model: m, pooling: pooling, identity: embed.Identity{
-		Model:       m.repo.Name,
-		Revision:    m.repo.Revision,
-		Digest:      m.digest,
+	width := len(pooling.Layers) * m.Config.Width
+	dimensions := cmp.Or(o.Dimensions, width)
+	if dimensions != width && name != m.PoolingName() {
+		return nil, fmt.Errorf("%s: only the standard embedding can be shortened, and not %s; leave the dimensions unset", o.Model, name)
+	}
+	if dimensions < 1 || dimensions > width {
+		return nil, fmt.Errorf("%s: cannot keep %d dimensions; choose from 1 to %d", o.Model, dimensions, width)
+	}
+	files, err := findFiles(ctx, m)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", o.Model, err)
+	}
+	return &Embedder{files: files, warn: o.Warn, pooling: pooling, identity: embed.Identity{
+		Model:       m.Repo.Name,
+		Revision:    m.Repo.Revision,
+		Digest:      files.digest,
 		Pooling:     name,
 		Instruction: o.Instruction,
-		Dimensions:  len(pooling.Layers) * m.config.Width,
+		Dimensions:  dimensions,
 		Backend:     backend,
 	}}, nil
 }
@@ -91,10 +117,13 @@ func (e *Embedder) load(ctx context.Context) (err error) {
 	if e.network != nil {
 		return nil
 	}
-	if e.reader, err = e.model.reader(ctx, e.identity.Instruction); err != nil {
+	if err := e.files.checkRoom(e.warn); err != nil {
 		return err
 	}
-	e.weights, e.network, err = e.model.network(ctx)
+	if e.reader, err = e.files.Reader(ctx, e.identity.Instruction); err != nil {
+		return err
+	}
+	e.weights, e.network, err = e.files.network(ctx)
 	return err
 }
 
@@ -108,7 +137,7 @@ func (e *Embedder) Embed(ctx context.Context, texts []string) ([]embed.Embedding
 		return nil, fmt.Errorf("%s: %w", e.identity.Model, err)
 	}
 	windows, errs := make([][][]int32, len(texts)), make([]error, len(texts))
-	kernel.Parallel(runtime.GOMAXPROCS(0), len(texts), func(_, i int) { windows[i], errs[i] = e.reader.windows(texts[i]) })
+	kernel.Parallel(runtime.GOMAXPROCS(0), len(texts), func(_, i int) { windows[i], errs[i] = e.reader.Windows(texts[i]) })
 	for i, err := range errs {
 		if err != nil {
 			return nil, fmt.Errorf("text %d: %w", i+1, err)
@@ -120,32 +149,15 @@ func (e *Embedder) Embed(ctx context.Context, texts []string) ([]embed.Embedding
 	}
 	out := make([]embed.Embedding, len(texts))
 	for i, parts := range windows {
-		out[i] = combine(parts, pooled[:len(parts)], e.identity.Dimensions)
+		var tokens []int
+		for _, ids := range parts {
+			tokens = append(tokens, len(ids))
+		}
+		out[i] = model.Combine(tokens, pooled[:len(parts)], e.identity.Dimensions)
 		pooled = pooled[len(parts):]
 		if math.IsNaN(float64(out[i].Vector[0])) {
 			return nil, fmt.Errorf("%s gave a vector that is zero or not finite; its weights may be damaged", e.identity.Model)
 		}
 	}
 	return out, nil
-}
-
-// combine averages the windows' vectors by their lengths, and normalizes.
-func combine(windows [][]int32, pooled [][]float32, dimensions int) embed.Embedding {
-	out := embed.Embedding{Vector: pooled[0][:dimensions], Windows: len(windows)}
-	sum := make([]float64, dimensions)
-	for i, ids := range windows {
-		out.Tokens += len(ids)
-		for f := range sum {
-			sum[f] += float64(len(ids)) * float64(pooled[i][f])
-		}
-	}
-	var squares float64
-	for _, v := range sum {
-		squares = math.FMA(v, v, squares)
-	}
-	scale := math.Sqrt(squares) / squares // NaN for zero and for infinity
-	for f, v := range sum {
-		out.Vector[f] = float32(v * scale)
-	}
-	return out
 }

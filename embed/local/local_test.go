@@ -85,7 +85,7 @@ func TestTinyModelsAgreeWithReference(t *testing.T) {
 
 func TestBitsDependOnTheTextAlone(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
-	for _, name := range []string{"tiny-mpnet"} {
+	for _, name := range []string{"tiny-mpnet", "tiny-qwen3"} {
 		_, texts := golden(t, name)
 		o := local.Options{Model: models + name}
 		var alone []embed.Embedding

@@ -9,6 +9,9 @@ var avx2 = set{
 	normAVX2,
 	softmaxAVX2,
 	geluAVX2,
+	swigluAVX2,
+	rotateAVX2,
+	widenAVX2,
 }
 
 //go:noescape
@@ -25,3 +28,12 @@ func softmaxAVX2(x []float32, rows int, scale float32)
 
 //go:noescape
 func geluAVX2(x []float32, n int)
+
+//go:noescape
+func swigluAVX2(gate, up []float32, n int)
+
+//go:noescape
+func rotateAVX2(a, b, cos, sin []float32, n int)
+
+//go:noescape
+func widenAVX2(dst []float32, src []uint16, n int)

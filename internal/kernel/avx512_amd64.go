@@ -9,6 +9,9 @@ var avx512 = set{
 	normAVX512,
 	softmaxAVX512,
 	geluAVX512,
+	swigluAVX512,
+	rotateAVX512,
+	widenAVX512,
 }
 
 //go:noescape
@@ -25,3 +28,12 @@ func softmaxAVX512(x []float32, rows int, scale float32)
 
 //go:noescape
 func geluAVX512(x []float32, n int)
+
+//go:noescape
+func swigluAVX512(gate, up []float32, n int)
+
+//go:noescape
+func rotateAVX512(a, b, cos, sin []float32, n int)
+
+//go:noescape
+func widenAVX512(dst []float32, src []uint16, n int)

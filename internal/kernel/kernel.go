@@ -35,6 +35,9 @@ type set struct {
 	norm    func(dst, x, gain, shift []float32, rows int, center, share, epsilon float32)
 	softmax func(x []float32, rows int, scale float32)
 	gelu    func(x []float32, n int)
+	swiglu  func(gate, up []float32, n int)
+	rotate  func(a, b, cos, sin []float32, n int)
+	widen   func(dst []float32, src []uint16, n int)
 }
 
 // active is the fastest set that the processor runs, unless TRAITVEC_KERNELS
@@ -52,7 +55,10 @@ var active = func() set {
 // Name returns the kernels in use: avx512, avx2, neon or plain.
 func Name() string { return active.name }
 
-var zeroTile [TileSize]float32
+// MaxNormRows is the most features that [RMSNorm] takes.
+const MaxNormRows = 1 << 14
+
+var zeros [MaxNormRows]float32
 
 // Tile sets, for each of [Rows] rows and each lane,
 //
@@ -61,10 +67,10 @@ var zeroTile [TileSize]float32
 // over i < k. A nil start is zero, and start may be c.
 func Tile(c, start, w, x []float32, rowStride, step, k int) {
 	if start == nil {
-		start = zeroTile[:]
+		start = zeros[:]
 	}
 	_, _, _, _ = c[TileSize-1], start[TileSize-1], w[(Rows-1)*rowStride+(k-1)*step], x[k*Lanes-1]
-	active.tile(c, start, zeroTile[:], w, x, x, rowStride, step, k)
+	active.tile(c, start, zeros[:], w, x, x, rowStride, step, k)
 }
 
 // LayerNorm sets each lane of the panel dst to that of x, less its mean, over
@@ -73,6 +79,13 @@ func LayerNorm(dst, x, gain, shift []float32, epsilon float32) {
 	rows := len(gain)
 	_, _, _ = dst[rows*Lanes-1], x[rows*Lanes-1], shift[rows-1]
 	active.norm(dst, x, gain, shift, rows, 1/float32(rows), 1/float32(rows), epsilon)
+}
+
+// RMSNorm is [LayerNorm] without the mean and the shift.
+func RMSNorm(dst, x, gain []float32, epsilon float32) {
+	rows := len(gain)
+	_, _ = dst[rows*Lanes-1], x[rows*Lanes-1]
+	active.norm(dst, x, gain, zeros[:rows], rows, 0, 1/float32(rows), epsilon)
 }
 
 // Softmax replaces each lane of the panel x by the softmax of scale times it.
@@ -84,6 +97,16 @@ func Softmax(x []float32, scale float32) {
 
 // GELU applies the exact Gaussian error linear unit to whole panel rows.
 func GELU(x []float32) { active.gelu(x, wholeRows(x)) }
+
+// SwiGLU sets gate to gate·sigmoid(gate)·up, on whole panel rows.
+func SwiGLU(gate, up []float32) { active.swiglu(gate, up, wholeRows(up[:len(gate)])) }
+
+// Rotate turns each point, whose coordinates are in the first and the second
+// half of the panel x, by the angle that has the given cosine and sine.
+func Rotate(x, cos, sin []float32) {
+	n := wholeRows(cos)
+	active.rotate(x[:n], x[n:2*n], cos, sin[:n], n)
+}
 
 func wholeRows(x []float32) int {
 	if len(x) == 0 || len(x)%Lanes != 0 {

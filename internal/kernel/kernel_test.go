@@ -57,6 +57,18 @@ func TestAssemblyEqualsPlain(t *testing.T) {
 			s.softmax(x, k+1, 2.5)
 		})
 		twins(t, "gelu", k*Lanes, func(s set, x []float32) { s.gelu(x, len(x)) })
+		twins(t, "swiglu", k*Lanes, func(s set, gate []float32) {
+			gate[0], gate[1] = -200, 200
+			s.swiglu(gate, x, len(x))
+		})
+		twins(t, "rotate", 2*k*Lanes, func(s set, ab []float32) { s.rotate(ab, ab[len(x):], x, b, len(x)) })
+		twins(t, "widen", k*16, func(s set, dst []float32) {
+			src := make([]uint16, len(dst))
+			for i := range src {
+				src[i] = uint16(math.Float32bits(x[i]) >> 16)
+			}
+			s.widen(dst, src, len(dst))
+		})
 	}
 }
 

@@ -1,5 +1,7 @@
 package kernel
 
+import "unsafe"
+
 // Panels is a matrix of tokens by features, stored as [panel][feature][lane].
 type Panels struct {
 	Data     []float32
@@ -35,7 +37,9 @@ func (p Panels) Token(t int) []float32 { return p.Data[t/Lanes*p.Features*Lanes+
 type Linear struct {
 	In, Out int
 	W       []float32 // [Out][In]
-	Bias    []float32 // [Out], or nil
+	// BF16 may hold the weights in place of W, if In is a multiple of 16.
+	BF16 []uint16
+	Bias []float32 // [Out], or nil
 }
 
 // One pass reads depth inputs of at most Span panels, which then stay in the
@@ -53,7 +57,8 @@ func (l *Linear) Apply(dst, x Panels, threads int) { l.run(dst, x, false, thread
 func (l *Linear) Add(dst, x Panels, threads int) { l.run(dst, x, true, threads) }
 
 func (l *Linear) run(dst, x Panels, add bool, threads int) {
-	if x.Features != l.In || dst.Features != l.Out || dst.Len() != x.Len() || l.Out%Rows != 0 || len(l.W) != l.In*l.Out {
+	if x.Features != l.In || dst.Features != l.Out || dst.Len() != x.Len() || l.Out%Rows != 0 ||
+		len(l.W)+len(l.BF16) != l.In*l.Out || l.BF16 != nil && l.In%16 != 0 {
 		panic("kernel: mismatched shapes")
 	}
 	tiles := l.Out / Rows
@@ -69,27 +74,48 @@ func (l *Linear) run(dst, x Panels, add bool, threads int) {
 // rows computes the outputs from first up to end.
 func (l *Linear) rows(dst, x Panels, first, end int, add bool) {
 	panels := x.Len()
+	var widened []float32
+	if l.BF16 != nil {
+		widened = Aligned[float32](Rows * depth)
+	}
 	for i := 0; i < l.In; i += depth {
 		k := min(depth, l.In-i)
 		for row := first; row < end; row += Rows {
-			bias := zeroTile[:]
+			bias := zeros[:]
 			if i == 0 && l.Bias != nil {
 				bias = l.Bias[row : row+Rows]
 			}
-			w := l.W[row*l.In+i:]
+			w, stride := l.tileWeights(widened, row, i, k)
 			for p := range panels {
 				c := dst.Data[(p*l.Out+row)*Lanes:]
 				start := c
 				if i == 0 && !add {
-					start = zeroTile[:]
+					start = zeros[:]
 				}
 				// Each panel prefetches one row of the next tile's weights.
-				next := w[min((Rows+p)*l.In, len(w)-1):]
-				if p >= Rows {
-					next = w
-				}
-				active.tile(c, start, bias, w, x.Data[(p*l.In+i)*Lanes:], next, l.In, 1, k)
+				next := l.address(min(row+Rows+min(p, Rows-1), l.Out-1), i)
+				active.tile(c, start, bias, w, x.Data[(p*l.In+i)*Lanes:], next, stride, 1, k)
 			}
 		}
 	}
+}
+
+// tileWeights returns a tile's k weights from (row, i) on as float32, and the
+// distance between their rows.
+func (l *Linear) tileWeights(widened []float32, row, i, k int) (w []float32, stride int) {
+	if l.BF16 == nil {
+		return l.W[row*l.In+i:], l.In
+	}
+	for r := range Rows {
+		active.widen(widened[r*k:], l.BF16[(row+r)*l.In+i:], k)
+	}
+	return widened, k
+}
+
+// address points at the weight (row, i), for prefetching only.
+func (l *Linear) address(row, i int) []float32 {
+	if l.BF16 == nil {
+		return l.W[row*l.In+i:]
+	}
+	return unsafe.Slice((*float32)(unsafe.Pointer(&l.BF16[row*l.In+i])), 1)
 }

@@ -9,6 +9,9 @@ var neon = set{
 	normNEON,
 	softmaxNEON,
 	geluNEON,
+	swigluNEON,
+	rotateNEON,
+	widenNEON,
 }
 
 //go:noescape
@@ -25,3 +28,12 @@ func softmaxNEON(x []float32, rows int, scale float32)
 
 //go:noescape
 func geluNEON(x []float32, n int)
+
+//go:noescape
+func swigluNEON(gate, up []float32, n int)
+
+//go:noescape
+func rotateNEON(a, b, cos, sin []float32, n int)
+
+//go:noescape
+func widenNEON(dst []float32, src []uint16, n int)

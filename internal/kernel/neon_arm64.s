@@ -1308,6 +1308,116 @@ loop17:
 	BGT loop17
 	RET
 
+// func swigluNEON(gate, up []float32, n int)
+TEXT ·swigluNEON(SB), NOSPLIT, $0-56
+	MOVD gate_base+0(FP), R0
+	MOVD up_base+24(FP), R1
+	MOVD n+48(FP), R2
+
+loop18:
+	FMOVQ 0(R0), F0
+	VEOR V1.B16, V1.B16, V1.B16
+	WORD $0x4ea0d421 // V1 = fsub V1, V0
+	MOVD $pool<>+76(SB), R16
+	VLD1R (R16), [V2.S4] // 80
+	WORD $0x4ea2f421 // V1 = fmin V1, V2
+	MOVD $pool<>+8(SB), R16
+	VLD1R (R16), [V13.S4] // -88
+	WORD $0x4e2df421 // V1 = fmax V1, V13
+	MOVD $pool<>+12(SB), R16
+	VLD1R (R16), [V12.S4] // 1.2583039e+07
+	MOVD $pool<>+16(SB), R16
+	VLD1R (R16), [V13.S4] // 1.442695
+	VFMLA V13.S4, V1.S4, V12.S4
+	MOVD $pool<>+12(SB), R16
+	VLD1R (R16), [V14.S4] // 1.2583039e+07
+	WORD $0x4eaed58e // V14 = fsub V12, V14
+	VSHL $23, V12.S4, V12.S4
+	MOVD $pool<>+20(SB), R16
+	VLD1R (R16), [V13.S4] // -0.6933594
+	VFMLA V13.S4, V14.S4, V1.S4
+	MOVD $pool<>+24(SB), R16
+	VLD1R (R16), [V13.S4] // 0.00021219444
+	VFMLA V13.S4, V14.S4, V1.S4
+	MOVD $pool<>+28(SB), R16
+	VLD1R (R16), [V13.S4] // 0.0013888889
+	MOVD $pool<>+32(SB), R16
+	VLD1R (R16), [V14.S4] // 0.008333334
+	VFMLA V1.S4, V13.S4, V14.S4
+	MOVD $pool<>+36(SB), R16
+	VLD1R (R16), [V13.S4] // 0.041666668
+	VFMLA V1.S4, V14.S4, V13.S4
+	MOVD $pool<>+40(SB), R16
+	VLD1R (R16), [V14.S4] // 0.16666667
+	VFMLA V1.S4, V13.S4, V14.S4
+	MOVD $pool<>+44(SB), R16
+	VLD1R (R16), [V13.S4] // 0.5
+	VFMLA V1.S4, V14.S4, V13.S4
+	MOVD $pool<>+0(SB), R16
+	VLD1R (R16), [V14.S4] // 1
+	VFMLA V1.S4, V13.S4, V14.S4
+	MOVD $pool<>+0(SB), R16
+	VLD1R (R16), [V13.S4] // 1
+	VFMLA V1.S4, V14.S4, V13.S4
+	WORD $0x6e2ddd81 // V1 = fmul V12, V13
+	MOVD $pool<>+0(SB), R16
+	VLD1R (R16), [V2.S4] // 1
+	WORD $0x4e22d421 // V1 = fadd V1, V2
+	WORD $0x6e21fc00 // V0 = fdiv V0, V1
+	FMOVQ 0(R1), F2
+	WORD $0x6e22dc00 // V0 = fmul V0, V2
+	FMOVQ F0, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	SUBS $4, R2
+	BGT loop18
+	RET
+
+// func rotateNEON(a, b, cos, sin []float32, n int)
+TEXT ·rotateNEON(SB), NOSPLIT, $0-104
+	MOVD a_base+0(FP), R0
+	MOVD b_base+24(FP), R1
+	MOVD cos_base+48(FP), R2
+	MOVD sin_base+72(FP), R3
+	MOVD n+96(FP), R4
+
+loop19:
+	FMOVQ 0(R0), F0
+	FMOVQ 0(R1), F1
+	FMOVQ 0(R2), F2
+	FMOVQ 0(R3), F3
+	WORD $0x6e22dc04 // V4 = fmul V0, V2
+	WORD $0x6e23dc25 // V5 = fmul V1, V3
+	WORD $0x4ea5d484 // V4 = fsub V4, V5
+	FMOVQ F4, 0(R0)
+	WORD $0x6e22dc24 // V4 = fmul V1, V2
+	VFMLA V3.S4, V0.S4, V4.S4
+	FMOVQ F4, 0(R1)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $16, R3
+	SUBS $4, R4
+	BGT loop19
+	RET
+
+// func widenNEON(dst []float32, src []uint16, n int)
+TEXT ·widenNEON(SB), NOSPLIT, $0-56
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD n+48(FP), R2
+
+loop20:
+	FMOVD (R1), F0
+	VUXTL V0.H4, V0.S4
+	VSHL $16, V0.S4, V0.S4
+	FMOVQ F0, 0(R0)
+	ADD $16, R0
+	ADD $8, R1
+	SUBS $4, R2
+	BGT loop20
+	RET
+
 DATA pool<>+0(SB)/4, $0x3f800000
 DATA pool<>+4(SB)/4, $0xff7fffff
 DATA pool<>+8(SB)/4, $0xc2b00000
@@ -1327,4 +1437,5 @@ DATA pool<>+60(SB)/4, $0x3f3a00e3
 DATA pool<>+64(SB)/4, $0xbf35f0e3
 DATA pool<>+68(SB)/4, $0x3e11a98e
 DATA pool<>+72(SB)/4, $0xbe027906
-GLOBL pool<>(SB), RODATA|NOPTR, $76
+DATA pool<>+76(SB)/4, $0x42a00000
+GLOBL pool<>(SB), RODATA|NOPTR, $80

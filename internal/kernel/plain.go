@@ -4,7 +4,7 @@ import "math"
 
 // plain defines the kernels. The assembly gives the same bits. Every product
 // is converted to float32, which stops the compiler from fusing it.
-var plain = set{"plain", tilePlain, tile64Plain, normPlain, softmaxPlain, geluPlain}
+var plain = set{"plain", tilePlain, tile64Plain, normPlain, softmaxPlain, geluPlain, swigluPlain, rotatePlain, widenPlain}
 
 // fma returns a*b + c, rounded once.
 func fma(a, b, c float32) float32 {
@@ -114,5 +114,23 @@ func geluPlain(xs []float32, n int) {
 		t := 1 / polynomial(size, 0.3275911/math.Sqrt2, 1)
 		t = float32(t * polynomial(t, -1.061405429/2, 1.453152027/2, -1.421413741/2, 0.284496736/2, -0.254829592/2))
 		xs[i] = fma(float32(t*size), exp(float32(float32(x*x)*-0.5)), max(x, 0))
+	}
+}
+
+func swigluPlain(gate, up []float32, n int) {
+	for i, x := range gate[:n] {
+		gate[i] = x / (exp(min(-x, 80)) + 1) * up[i]
+	}
+}
+
+func rotatePlain(a, b, cos, sin []float32, n int) {
+	for i := range n {
+		a[i], b[i] = float32(a[i]*cos[i])-float32(b[i]*sin[i]), fma(a[i], sin[i], float32(b[i]*cos[i]))
+	}
+}
+
+func widenPlain(dst []float32, src []uint16, n int) {
+	for i, bits := range src[:n] {
+		dst[i] = math.Float32frombits(uint32(bits) << 16)
 	}
 }

@@ -6,19 +6,21 @@ import (
 	"github.com/traitvec/traitvec/internal/kernel"
 )
 
-// A keyBlock is a tile's worth of keys, of which a panel of queries sees some.
-type keyBlock struct {
-	first int
-	// start holds the tile of values from which the scores start: -Inf where a
+// A keyRun is adjacent keys, in whole tiles, of which a panel of queries sees
+// some. Only a run that all the queries see in full is longer than one tile,
+// which keeps the plan's size linear in the tokens.
+type keyRun struct {
+	span
+	// initial holds the tile of values from which the scores start: -Inf where a
 	// key is hidden, else 0 or the position bias. With a bias there is a tile for
 	// each head. It is nil if all would be 0.
-	start []float32
+	initial []float32
 }
 
 // attention is the plan of who sees whom in a batch, which all layers share.
 type attention struct {
 	heads, headSize int
-	blocks          [][]keyBlock // for each panel of queries
+	runs            [][]keyRun // for each panel of queries
 }
 
 // A positionBias gives, for each head, what is added to the unscaled score of
@@ -26,14 +28,41 @@ type attention struct {
 type positionBias func(offset int) []float32
 
 func planAttention(b *batch, heads, headSize int, bias positionBias) *attention {
-	a := &attention{heads, headSize, make([][]keyBlock, b.panels())}
-	for p := range a.blocks {
+	a := &attention{heads, headSize, make([][]keyRun, b.panels())}
+	for p := range a.runs {
 		queries := b.tokens[p*kernel.Lanes:][:kernel.Lanes]
-		for first := queries[0].sees.start / kernel.Rows * kernel.Rows; first < queries[kernel.Lanes-1].sees.end; first += kernel.Rows {
-			a.blocks[p] = append(a.blocks[p], keyBlock{first, a.startTiles(b, queries, first, bias)})
+		// Among the queries of one sequence, the first sees least and the last most.
+		var edges []token
+		from := len(b.tokens)
+		for i, q := range queries {
+			if i == 0 || i == len(queries)-1 || &q.path[0] != &queries[i-1].path[0] || &q.path[0] != &queries[i+1].path[0] {
+				edges, from = append(edges, q), min(from, q.path[0].start)
+			}
 		}
+		var runs []keyRun
+		for first := from / kernel.Rows * kernel.Rows; first < queries[len(queries)-1].end; first += kernel.Rows {
+			keys, open, seen := span{first, first + kernel.Rows}, bias == nil, false
+			for _, q := range edges {
+				all, some := q.sees(keys)
+				open, seen = open && all, seen || some
+			}
+			switch last := len(runs) - 1; {
+			case open && last >= 0 && runs[last].initial == nil && runs[last].end == first:
+				runs[last].end = keys.end
+			case open:
+				runs = append(runs, keyRun{span: keys})
+			case seen:
+				runs = append(runs, keyRun{keys, a.startTiles(b, queries, first, bias)})
+			}
+		}
+		a.runs[p] = runs
 	}
 	return a
+}
+
+func (t token) sees(keys span) (all, some bool) {
+	all, some = t.path.covers(keys)
+	return all && keys.end <= t.end, some && keys.start < t.end
 }
 
 func (a *attention) startTiles(b *batch, queries []token, first int, bias positionBias) []float32 {
@@ -44,8 +73,8 @@ func (a *attention) startTiles(b *batch, queries []token, first int, bias positi
 	start := make([]float32, tiles*kernel.TileSize)
 	for i := range kernel.TileSize {
 		key, query := first+i/kernel.Lanes, queries[i%kernel.Lanes]
-		switch {
-		case !query.sees.has(key):
+		switch seen, _ := query.sees(span{key, key + 1}); {
+		case !seen:
 			for tile := range tiles {
 				start[tile*kernel.TileSize+i] = float32(math.Inf(-1))
 			}
@@ -69,31 +98,42 @@ func (a *attention) Forward(s *workspace, q kernel.Panels, firstPanel int) {
 	sharing := q.Features / s.k.Features
 	kernel.Parallel(s.threads, a.heads*q.Len(), func(worker, job int) {
 		head, p := job/q.Len(), job%q.Len()
-		blocks := a.blocks[firstPanel+p]
+		runs := a.runs[firstPanel+p]
 		query := q.Panel(p)[head*size:][:size] // [headSize][lanes]
 		keyHead := head / sharing * size
 
-		s.scores[worker].Resize(len(blocks), kernel.Rows)
-		scores := s.scores[worker].Data // [keys][lanes]
-		for i, block := range blocks {
-			start := block.start
-			if len(start) > kernel.TileSize {
-				start = start[head*kernel.TileSize:]
+		keys := 0
+		for _, run := range runs {
+			keys += run.end - run.start
+		}
+		s.scores[worker].Resize(len(a.runs), kernel.Lanes)
+		scores := s.scores[worker].Data[:keys*kernel.Lanes] // [keys][lanes]
+		rest := scores
+		for _, run := range runs {
+			initial := run.initial
+			if len(initial) > kernel.TileSize {
+				initial = initial[head*kernel.TileSize:]
 			}
-			kernel.Tile(scores[i*kernel.TileSize:], start, s.k.Token(block.first)[keyHead:], query, 1, kernel.Lanes, a.headSize)
+			for key := run.start; key < run.end; key += kernel.Rows {
+				kernel.Tile(rest, initial, s.k.Token(key)[keyHead:], query, 1, kernel.Lanes, a.headSize)
+				rest = rest[kernel.TileSize:]
+			}
 		}
 		kernel.Softmax(scores, float32(1/math.Sqrt(float64(a.headSize))))
 
 		clear(query)
-		for i := 0; i < len(blocks); {
-			first, keys := blocks[i].first, kernel.Rows
-			weights := scores[i*kernel.TileSize:]
-			for i++; i < len(blocks) && blocks[i].first == first+keys && blocks[i].first%kernel.Lanes != 0; i++ {
-				keys += kernel.Rows // adjacent blocks of one panel are taken together
+		for i := 0; i < len(runs); {
+			seen := runs[i].span
+			for i++; i < len(runs) && runs[i].start == seen.end; i++ {
+				seen.end = runs[i].end
 			}
-			values := s.v.Token(first)[keyHead:]
-			for at := 0; at < size; at += kernel.TileSize {
-				kernel.Tile(query[at:], query[at:], values[at:], weights, kernel.Lanes, 1, keys)
+			for key := seen.start; key < seen.end; { // one panel of values at a time
+				n := min(seen.end-key, kernel.Lanes-key%kernel.Lanes)
+				values := s.v.Token(key)[keyHead:]
+				for at := 0; at < size; at += kernel.TileSize {
+					kernel.Tile(query[at:], query[at:], values[at:], scores, kernel.Lanes, 1, n)
+				}
+				key, scores = key+n, scores[n*kernel.Lanes:]
 			}
 		}
 	})

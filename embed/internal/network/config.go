@@ -2,6 +2,7 @@
 package network
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -25,23 +26,46 @@ type Config struct {
 	TokenTypes  int     `json:"type_vocab_size"`
 	Position    string  `json:"position_embedding_type"`
 	Buckets     int     `json:"relative_attention_num_buckets"`
+
+	// The rest is for decoders.
+	KeyHeads   int     `json:"num_key_value_heads"`
+	HeadSize   int     `json:"head_dim"`
+	RMSEpsilon float32 `json:"rms_norm_eps"`
+	Biases     bool    `json:"attention_bias"`
+	Sliding    bool    `json:"use_sliding_window"`
+	RotaryBase float64 `json:"rope_theta"`
+	Scaling    any     `json:"rope_scaling"`
+	Rotary     struct {
+		Base float64 `json:"rope_theta"`
+		Type string  `json:"rope_type"`
+	} `json:"rope_parameters"`
 }
+
+// Decoder reports whether the network is Qwen3, or Llama, which is Qwen3
+// without the norms on queries and keys.
+func (c Config) Decoder() bool { return c.Type == "qwen3" || c.Type == "llama" }
 
 // ParseConfig reads config.json, and refuses a network that cannot be run.
 func ParseConfig(data []byte) (Config, error) {
-	c := Config{Activation: "gelu", Epsilon: 1e-12, TokenTypes: 2, Position: "absolute", Buckets: 32}
+	c := Config{Activation: "gelu", Epsilon: 1e-12, TokenTypes: 2, Position: "absolute", Buckets: 32, RMSEpsilon: 1e-6}
 	if err := json.Unmarshal(data, &c); err != nil {
 		return c, err
 	}
-	switch {
-	case c.Type != "bert" && c.Type != "mpnet":
-		return c, fmt.Errorf("model_type %q is not supported; use a bert or mpnet model", c.Type)
-	case c.Activation != "gelu" || c.Position != "absolute":
-		return c, fmt.Errorf("activation %q with %q positions is not supported", c.Activation, c.Position)
-	case min(c.Width, c.Layers, c.Heads, c.FeedForward, c.Vocabulary, c.Context()) < 1:
+	if c.Type != "bert" && c.Type != "mpnet" && !c.Decoder() {
+		return c, fmt.Errorf("model_type %q is not supported; use a bert, mpnet or qwen3 model, or a server", c.Type)
+	}
+	if min(c.Width, c.Layers, c.Heads, c.FeedForward, c.Vocabulary, c.Context()) < 1 || min(c.KeyHeads, c.HeadSize) < 0 {
 		return c, errors.New("a size is missing or not positive")
-	case c.Width%(c.Heads*kernel.Rows) != 0 || c.FeedForward%kernel.Rows != 0:
-		return c, fmt.Errorf("the head size and intermediate_size must be multiples of %d", kernel.Rows)
+	}
+	c.KeyHeads, c.HeadSize = cmp.Or(c.KeyHeads, c.Heads), cmp.Or(c.HeadSize, c.Width/c.Heads)
+	c.RotaryBase = cmp.Or(c.Rotary.Base, c.RotaryBase, 10_000)
+	switch {
+	case !c.Decoder() && (c.Activation != "gelu" || c.Position != "absolute" || c.Heads*c.HeadSize != c.Width):
+		return c, errors.New("only an encoder with gelu, absolute positions and heads that divide its width is supported")
+	case c.Decoder() && (c.Activation != "silu" || c.Biases || c.Sliding || c.Scaling != nil || cmp.Or(c.Rotary.Type, "default") != "default"):
+		return c, errors.New("only a decoder with silu, full attention, unscaled rotary positions and no biases is supported")
+	case (c.HeadSize|c.Width|c.FeedForward)%kernel.Rows != 0 || c.Heads%c.KeyHeads != 0 || max(c.Width, c.HeadSize) > kernel.MaxNormRows:
+		return c, fmt.Errorf("sizes must be multiples of %d, and the width at most %d", kernel.Rows, kernel.MaxNormRows)
 	}
 	return c, nil
 }
@@ -56,7 +80,8 @@ func (c Config) firstPosition() int {
 }
 
 // Context is the longest sequence that the network takes.
-func (c Config) Context() int { return c.Positions - c.firstPosition() }
+// Qwen3 is trained on 32K tokens, though some sizes state more positions.
+func (c Config) Context() int { return min(c.Positions-c.firstPosition(), 32<<10) }
 
 // Pooling says how a sequence's states become one vector.
 type Pooling struct {
@@ -73,6 +98,8 @@ type Token int
 const (
 	Mean Token = iota
 	First
+	// Last is a decoder's output: the last token's state, after the final norm.
+	Last
 )
 
 // A Network maps sequences of token ids to pooled, unnormalized vectors.
@@ -83,7 +110,12 @@ type Network interface {
 // New builds the network on the weights, which must stay open.
 func New(c Config, w *safetensors.Weights) (Network, error) {
 	l := &loader{weights: w}
-	network := newEncoder(c, l)
+	var network Network
+	if c.Decoder() {
+		network = newDecoder(c, l)
+	} else {
+		network = newEncoder(c, l)
+	}
 	return network, l.err
 }
 
@@ -102,10 +134,17 @@ func (l *loader) tensor(name string, shape ...int) safetensors.Tensor {
 	return t
 }
 
-func (l *loader) linear(name string, in, out int) kernel.Linear {
-	return kernel.Linear{
-		In: in, Out: out,
-		W:    l.tensor(name+".weight", out, in).Float32(),
-		Bias: l.tensor(name+".bias", out).Float32(),
+// matrix is a linear map with no bias. Weights in bfloat16 stay in their file.
+func (l *loader) matrix(name string, in, out int) kernel.Linear {
+	t := l.tensor(name+".weight", out, in)
+	if t.BF16() != nil && in%16 == 0 {
+		return kernel.Linear{In: in, Out: out, BF16: t.BF16()}
 	}
+	return kernel.Linear{In: in, Out: out, W: t.Float32()}
+}
+
+func (l *loader) linear(name string, in, out int) kernel.Linear {
+	linear := l.matrix(name, in, out)
+	linear.Bias = l.tensor(name+".bias", out).Float32()
+	return linear
 }

@@ -78,7 +78,7 @@ func bucketedBias(c Config, table []float32) positionBias {
 	half, exact := c.Buckets/2, c.Buckets/4
 	scaled := make([]float32, len(table))
 	for i, value := range table {
-		scaled[i] = value * float32(math.Sqrt(float64(c.Width/c.Heads)))
+		scaled[i] = value * float32(math.Sqrt(float64(c.HeadSize)))
 	}
 	var buckets [farthest + 1]int
 	for distance := range buckets {
@@ -112,7 +112,7 @@ func (e *encoder) Forward(ctx context.Context, sequences [][]int32, pooling Pool
 			}
 		}
 		e.norm.Forward(s, s.x)
-		plan := planAttention(b, e.Heads, e.Width/e.Heads, e.bias)
+		plan := planAttention(b, e.Heads, e.HeadSize, e.bias)
 		for i := range slices.Max(pooling.Layers) {
 			e.layers[i].Forward(s, plan)
 			if slices.Contains(pooling.Layers, i+1) {

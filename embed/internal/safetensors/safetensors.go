@@ -126,6 +126,14 @@ func (t Tensor) Row(i int) Tensor {
 	return Tensor{t.dtype, t.shape[1:], t.data[i*n : (i+1)*n]}
 }
 
+// BF16 returns the values in place if they are bfloat16, and else nil.
+func (t Tensor) BF16() []uint16 {
+	if t.dtype != "BF16" {
+		return nil
+	}
+	return view[uint16](t.data)
+}
+
 // Float32 returns the values. They are copied only if they are of another type.
 func (t Tensor) Float32() []float32 {
 	if t.size() != 2 {

@@ -19,6 +19,9 @@ var kernels = []struct {
 	{"norm", "dst, x, gain, shift []float32, rows int, center, share, epsilon float32", (*program).norm},
 	{"softmax", "x []float32, rows int, scale float32", (*program).softmax},
 	{"gelu", "x []float32, n int", (*program).gelu},
+	{"swiglu", "gate, up []float32, n int", (*program).swiglu},
+	{"rotate", "a, b, cos, sin []float32, n int", (*program).rotate},
+	{"widen", "dst []float32, src []uint16, n int", (*program).widen},
 }
 
 // A program is one kernel being written for one machine.
@@ -283,4 +286,51 @@ func (p *program) gelu() {
 		p.fma(x, t, e)
 		p.store(x, 0, 0)
 	}, "x")
+}
+
+func (p *program) swiglu() {
+	const x, e, t vec = 0, 1, 2
+	p.flat(func() {
+		p.load(x, 0, 0)
+		p.zero(e)
+		p.binary(sub, e, e, x)
+		p.constant(t, 80)
+		p.binary(minimum, e, e, t)
+		p.exp(e)
+		p.constant(t, 1)
+		p.binary(add, e, e, t)
+		p.binary(div, x, x, e)
+		p.load(t, 1, 0)
+		p.binary(mul, x, x, t)
+		p.store(x, 0, 0)
+	}, "gate", "up")
+}
+
+func (p *program) rotate() {
+	const a, b, cos, sin, s, t vec = 0, 1, 2, 3, 4, 5
+	p.flat(func() {
+		for v := range sin + 1 {
+			p.load(v, reg(v), 0)
+		}
+		p.binary(mul, s, a, cos)
+		p.binary(mul, t, b, sin)
+		p.binary(sub, s, s, t)
+		p.store(s, 0, 0)
+		p.binary(mul, s, b, cos)
+		p.fma(s, a, sin)
+		p.store(s, 1, 0)
+	}, "a", "b", "cos", "sin")
+}
+
+func (p *program) widen() {
+	const dst, src, n reg = 0, 1, 2
+	p.param(dst, "dst")
+	p.param(src, "src")
+	p.param(n, "n")
+	p.loop(n, p.width()/4, func() {
+		p.loadBF16(0, src)
+		p.store(0, dst, 0)
+		p.advance(dst, p.width())
+		p.advance(src, p.width()/2)
+	})
 }

@@ -1,0 +1,86 @@
+package local
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+
+	"github.com/traitvec/traitvec/embed/internal/model"
+	"github.com/traitvec/traitvec/embed/internal/network"
+	"github.com/traitvec/traitvec/embed/internal/safetensors"
+)
+
+// files are a model's large files, which may not be downloaded yet.
+type files struct {
+	*model.Model
+	shards []string
+	digest string
+	// size counts their bytes, and missing those still to download.
+	size, missing int64
+}
+
+// findFiles also takes the digest: of what sha256sum prints for the files that
+// define the network, and then a line with the context.
+func findFiles(ctx context.Context, m *model.Model) (*files, error) {
+	shards, err := m.Shards(ctx)
+	if err != nil {
+		return nil, err
+	}
+	f := &files{Model: m, shards: shards}
+	var listing []byte
+	for _, name := range append([]string{"config.json", "tokenizer.json"}, shards...) {
+		info, err := m.Repo.Stat(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		listing = fmt.Appendf(listing, "%s  %s\n", info.SHA256, name)
+		if f.size += info.Size; !info.Local {
+			f.missing += info.Size
+		}
+	}
+	f.digest = fmt.Sprintf("sha256:%x", sha256.Sum256(fmt.Appendf(listing, "%d\n", m.Context)))
+	return f, nil
+}
+
+// checkRoom refuses a download that would be of no use. Weights that are
+// already here do run in too little memory, slowly, since they are mapped.
+func (f *files) checkRoom(warn func(error)) error {
+	const remedy = "use a smaller model, or a server"
+	// A size that the system does not tell is taken to be enough.
+	if memory, err := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)(); err == nil && uint64(f.size) > memory {
+		short := fmt.Errorf("the model's %.1f GB do not fit in the %.1f GB of memory here; %s", float64(f.size)/1e9, float64(memory)/1e9, remedy)
+		if f.missing > 0 {
+			return short
+		}
+		if warn != nil {
+			warn(short)
+		}
+	}
+	if free, err := f.Repo.FreeSpace(); err == nil && f.missing > free {
+		return fmt.Errorf("the download needs %.1f GB, and the disk has %.1f GB free; set HF_HOME to a larger disk, %s", float64(f.missing)/1e9, float64(free)/1e9, remedy)
+	}
+	return nil
+}
+
+func (f *files) network(ctx context.Context) (*safetensors.Weights, network.Network, error) {
+	var paths []string
+	for _, shard := range f.shards {
+		path, err := f.Repo.Fetch(ctx, shard)
+		if err != nil {
+			return nil, nil, err
+		}
+		paths = append(paths, path)
+	}
+	weights, err := safetensors.Open(paths...)
+	if err != nil {
+		return nil, nil, err
+	}
+	net, err := network.New(f.Config, weights)
+	if err != nil {
+		return nil, nil, errors.Join(err, weights.Close())
+	}
+	return weights, net, nil
+}
