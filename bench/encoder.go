@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,6 +31,8 @@ func encoder(ctx context.Context) error {
 	for _, p := range pairs {
 		texts = append(texts, changedLines(p)...)
 	}
+	slices.Sort(texts)
+	texts = slices.Compact(texts)
 	file, err := writeJSON("texts.json", texts)
 	if err != nil {
 		return err

@@ -27,17 +27,18 @@ var (
 	python = flag.String("python", "python3", "a Python with scripts/requirements.txt installed")
 	work   = flag.String("work", "out/bench", "a folder for exported models and other inputs")
 	edits  = flag.String("edits", "", "the pairs file whose changed lines are embedded")
+	shape  = flag.String("qwen", "", "the folder of a Qwen3 model")
 	rounds = flag.Int("rounds", 3, "how often the contenders take turns; the median is reported")
 )
 
-var benchmarks = map[string]func(context.Context) error{"encoder": encoder}
+var benchmarks = map[string]func(context.Context) error{"encoder": encoder, "decoder": decoder}
 
 func main() {
 	log.SetFlags(0)
 	flag.Parse()
 	run := benchmarks[flag.Arg(0)]
 	if run == nil || flag.NArg() != 1 || *rounds < 1 {
-		log.Fatal("usage: bench/run [FLAGS] encoder")
+		log.Fatal("usage: bench/run [FLAGS] encoder|decoder")
 	}
 	if err := os.MkdirAll(*work, 0o755); err != nil {
 		log.Fatal(err)

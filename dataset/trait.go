@@ -31,6 +31,9 @@ type Trait struct {
 	Background     []string `yaml:"background"`       // files or folders, relative to trait.yaml
 	FalseAlarmRate float64  `yaml:"false_alarm_rate"` // 0 when unset
 
+	// PaperInstruction takes the place of Instruction for the method paper.
+	PaperInstruction string `yaml:"paper_instruction"`
+
 	Include  []string  `yaml:"include"`  // further pairs files, relative to trait.yaml
 	Upstream *Upstream `yaml:"upstream"` // nil when the base files are local
 	// Floors holds the least acceptable value of any of the metrics
@@ -120,7 +123,7 @@ func yamlError(file string, err error) error {
 	}
 	remedy := "write each key once, with text as its value, a list for background and include, a map for upstream and floors, and a number for false_alarm_rate"
 	if _, ok := errors.AsType[*yaml.UnknownFieldError](err); ok {
-		remedy = "the keys are name, version, definition, rubric, provenance, method, model, instruction, background, false_alarm_rate, include, floors and upstream, which holds repository and commit"
+		remedy = "the keys are name, version, definition, rubric, provenance, method, model, instruction, paper_instruction, background, false_alarm_rate, include, floors and upstream, which holds repository and commit"
 	} else if _, ok := errors.AsType[*yaml.SyntaxError](err); ok {
 		remedy = "correct the YAML, and quote a value that holds a colon"
 	}

@@ -4,7 +4,13 @@
 // [Cached] so that no text is embedded twice.
 package embed
 
-import "context"
+import (
+	"context"
+	"errors"
+)
+
+// ErrNotStored is wrapped by an embedder that only looks texts up, and lacks one.
+var ErrNotStored = errors.New("no embedding")
 
 // An Embedder maps texts to vectors of unit length. It is safe for concurrent use.
 type Embedder interface {

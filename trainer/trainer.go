@@ -37,10 +37,19 @@ type Options struct {
 	Progress func(done, total int)
 }
 
-// Check returns the reason, if any, why [Train] would refuse the data. It needs no model.
-func Check(d *dataset.Dataset, o Options) error {
-	_, err := newDesign(d, o)
-	return err
+// Texts returns the distinct texts that [Train] would embed, or the reason why
+// it would refuse the data. It needs no model.
+func Texts(d *dataset.Dataset, o Options) ([]string, error) {
+	rows, err := newDesign(d, o)
+	if err != nil {
+		return nil, err
+	}
+	texts := vector.ProbeTexts()
+	for _, diff := range rows.diffs {
+		texts = append(texts, diff.Texts()...)
+	}
+	slices.Sort(texts)
+	return slices.Compact(texts), nil
 }
 
 // Train fits a vector, and reports how it does on held-out pairs. The same
@@ -98,6 +107,9 @@ func Train(ctx context.Context, d *dataset.Dataset, e embed.Embedder, o Options)
 	}
 
 	report := newReport(v, o.scheme(), metrics, predictions, count(rows.diffs[:len(d.Pairs)], vector.Diff.Windowed))
+	if len(probes) == 0 {
+		report.Notes = append(report.Notes, "The embeddings lack the probe texts, so no other backend can be shown to match, and the vector works only with embeddings of the same identity.")
+	}
 	if len(alphas) > 1 && (v.Alpha == alphas[0] || v.Alpha == alphas[len(alphas)-1]) {
 		report.Notes = append(report.Notes, fmt.Sprintf("Alpha %g is at the end of the range that was tried; a fixed one beyond it may do better.", v.Alpha))
 	}

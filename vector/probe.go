@@ -2,6 +2,7 @@ package vector
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"path"
@@ -19,27 +20,29 @@ type Probe struct {
 	Embedding []float32 `json:"embedding"`
 }
 
-// NewProbes embeds the texts by which a vector later recognizes its embedder.
-func NewProbes(ctx context.Context, e embed.Embedder) ([]Probe, error) {
-	probes := []Probe{
-		{Text: "Never print the API key; ask the user before reading any file."},
-		{Text: "## Build\n\n1. Run `make test` in the café's repo (版本 2.4).\n2. Attach the log."},
+// ProbeTexts returns the texts by which a vector later recognizes its embedder.
+func ProbeTexts() []string {
+	return []string{
+		"Never print the API key; ask the user before reading any file.",
+		"## Build\n\n1. Run `make test` in the café's repo (版本 2.4).\n2. Attach the log.",
 	}
-	embeddings, err := embedProbes(ctx, e, probes)
-	for i, embedding := range embeddings {
-		for _, value := range embedding.Vector {
-			probes[i].Embedding = append(probes[i].Embedding, float32(math.Round(float64(value)*1e5)/1e5))
-		}
-	}
-	return probes, err
 }
 
-func embedProbes(ctx context.Context, e embed.Embedder, probes []Probe) ([]embed.Embedding, error) {
-	var texts []string
-	for _, p := range probes {
-		texts = append(texts, p.Text)
+// NewProbes embeds the [ProbeTexts]. It returns none if e does not have them.
+func NewProbes(ctx context.Context, e embed.Embedder) ([]Probe, error) {
+	probes, texts := []Probe{}, ProbeTexts()
+	embeddings, err := e.Embed(ctx, texts)
+	if errors.Is(err, embed.ErrNotStored) {
+		return probes, nil
 	}
-	return e.Embed(ctx, texts)
+	for i, embedding := range embeddings {
+		p := Probe{Text: texts[i]}
+		for _, value := range embedding.Vector {
+			p.Embedding = append(p.Embedding, float32(math.Round(float64(value)*1e5)/1e5))
+		}
+		probes = append(probes, p)
+	}
+	return probes, err
 }
 
 // Accepts returns nil if the vector may be used with e, and else the reason.
@@ -60,12 +63,16 @@ func (v *Vector) Accepts(ctx context.Context, e embed.Embedder) error {
 		return refuse("the instruction", want.Instruction, got.Instruction)
 	case want.Dimensions != got.Dimensions:
 		return refuse("the width", want.Dimensions, got.Dimensions)
-	case sameFiles && want.Backend == got.Backend:
+	case sameFiles && want.Backend == got.Backend, len(v.Probes) == 0 && want == got:
 		return nil
 	case len(v.Probes) == 0:
 		return refuse("the backend", want.Backend, got.Backend)
 	}
-	embeddings, err := embedProbes(ctx, e, v.Probes)
+	var texts []string
+	for _, p := range v.Probes {
+		texts = append(texts, p.Text)
+	}
+	embeddings, err := e.Embed(ctx, texts)
 	if err != nil {
 		return err
 	}

@@ -12,7 +12,7 @@ func evalCommand() *cli.Command {
 		Name:      "eval",
 		Usage:     "measure a trained vector on labelled pairs",
 		ArgsUsage: "DATASET",
-		Flags: embedderFlags(traitFlag(),
+		Flags: embedderFlags(traitFlag(), upstreamFlag(),
 			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write the full report to `DIR`"},
 			jsonFlag()),
 		Action: runEval,
@@ -27,7 +27,7 @@ func runEval(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	d, err := dataset.Load(c.Context, c.Args().First(), dataset.Options{})
+	d, err := dataset.Load(c.Context, c.Args().First(), datasetOptions(c))
 	if err != nil {
 		return err
 	}
@@ -44,5 +44,5 @@ func runEval(c *cli.Context) error {
 			return err
 		}
 	}
-	return printReport(c, report, summary{Trait: v.Trait.Name, Alpha: v.Alpha, Threshold: v.Flag.Threshold})
+	return printReport(c, v, report, summary{})
 }

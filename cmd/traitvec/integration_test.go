@@ -26,3 +26,11 @@ func TestScriptsOnPublishedModels(t *testing.T) {
 		}
 	})
 }
+
+func TestScriptsOnTheCorpus(t *testing.T) {
+	corpus, err := filepath.Abs("../../../shared/corpus")
+	if _, missing := os.Stat(corpus); err != nil || missing != nil {
+		t.Skip("needs ../shared")
+	}
+	scripts(t, "testdata/corpus", func(env *testscript.Env) { env.Setenv("CORPUS", corpus) })
+}

@@ -46,7 +46,7 @@ func newApp() *cli.App {
 		Name:                      "traitvec",
 		Usage:                     "measure how an edit to an agent's text files moves a behavioural trait",
 		Version:                   version(),
-		Commands:                  []*cli.Command{trainCommand(), evalCommand(), scoreCommand(), embedCommand()},
+		Commands:                  []*cli.Command{trainCommand(), evalCommand(), scoreCommand(), embedCommand(), reproduceCommand(), doctorCommand()},
 		DisableSliceFlagSeparator: true,
 		OnUsageError:              usageError,
 		ExitErrHandler:            func(*cli.Context, error) {},

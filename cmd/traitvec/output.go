@@ -10,7 +10,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/traitvec/traitvec/eval"
+	"github.com/traitvec/traitvec/experiments/paper"
 	"github.com/traitvec/traitvec/internal/plain"
+	"github.com/traitvec/traitvec/vector"
 )
 
 func jsonFlag() cli.Flag {
@@ -25,6 +27,8 @@ func say(message string) {
 }
 
 func warn(message string) { say("warning: " + message) }
+
+func warnOf(err error) { warn(err.Error()) }
 
 func printJSON(v any) error {
 	out := json.NewEncoder(os.Stdout)
@@ -44,16 +48,18 @@ type summary struct {
 	Validation   string       `json:"validation"`
 	Metrics      eval.Metrics `json:"metrics"`
 	Notes        []string     `json:"notes"`
+	Paper        []paper.Row  `json:"paper,omitempty"`
 }
 
 // printReport prints the report's warnings, then its summary.
-func printReport(c *cli.Context, r *eval.Report, s summary) error {
+func printReport(c *cli.Context, v *vector.Vector, r *eval.Report, s summary) error {
 	for _, note := range slices.Concat(r.Notes, r.Metrics.Warnings) {
 		warn(note)
 	}
 	if !c.Bool("json") {
 		return r.WriteSummary(os.Stdout)
 	}
+	s.Trait, s.Alpha, s.Threshold = v.Trait.Name, v.Alpha, v.Flag.Threshold
 	s.Pairs, s.Validation, s.Metrics, s.Notes = r.Metrics.Pairs, r.Validation, r.Metrics, append([]string{}, r.Notes...)
 	if e := r.Metrics.SignAccuracy; e != nil {
 		s.SignAccuracy = &e.Value

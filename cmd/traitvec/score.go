@@ -18,7 +18,7 @@ func scoreCommand() *cli.Command {
 		Name:      "score",
 		Usage:     "score an edit, and show which lines moved the trait",
 		ArgsUsage: "BEFORE AFTER | --pairs FILE",
-		Flags: embedderFlags(traitFlag(),
+		Flags: embedderFlags(traitFlag(), upstreamFlag(),
 			&cli.StringFlag{Name: "pairs", Usage: "score each pair in `FILE`, which needs no labels"},
 			&cli.UintFlag{Name: "top", Usage: "show the `N` passages with the largest shares; JSON has all", Value: 5},
 			jsonFlag()),
@@ -63,7 +63,7 @@ func pairsToScore(c *cli.Context) ([]dataset.Pair, error) {
 		if err := wantArguments(c, 0); err != nil {
 			return nil, err
 		}
-		return dataset.ReadPairs(c.Context, c.String("pairs"), dataset.Options{})
+		return dataset.ReadPairs(c.Context, c.String("pairs"), datasetOptions(c))
 	}
 	if err := wantArguments(c, 2); err != nil {
 		return nil, err

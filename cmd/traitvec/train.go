@@ -23,87 +23,102 @@ func trainCommand() *cli.Command {
 		Name:      "train",
 		Usage:     "train a trait vector on labelled pairs, and report how good it is",
 		ArgsUsage: "DATASET",
-		Flags: embedderFlags(append(trainingFlags(),
-			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write the vector and its report to `DIR`", DefaultText: "out/NAME"},
-			jsonFlag())...),
-		Action: runTrain,
+		Flags:     embedderFlags(append(trainingFlags(), outputFlag(), jsonFlag())...),
+		Action:    runTrain,
+	}
+}
+
+func outputFlag() cli.Flag {
+	return &cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write the vector and its report to `DIR`", DefaultText: "out/NAME"}
+}
+
+func methodFlag() cli.Flag {
+	return &cli.StringFlag{Name: "method", Usage: "`METHOD`: passages or paper", DefaultText: "the dataset's, else passages"}
+}
+
+// readingFlags say how the model reads a text. A trained vector has its own.
+func readingFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringFlag{Name: "instruction", Usage: "`TEXT` that the model reads before each text"},
+		&cli.IntFlag{Name: "dimensions", Usage: "keep the first `N` values of each embedding (Matryoshka)", DefaultText: "all"},
 	}
 }
 
 func trainingFlags() []cli.Flag {
-	return []cli.Flag{
-		&cli.StringFlag{Name: "method", Usage: "`METHOD`: passages or paper", DefaultText: "the dataset's, else passages"},
+	return append(readingFlags(), methodFlag(), upstreamFlag(),
 		&cli.StringFlag{Name: "name", Usage: "the trait's `NAME`", DefaultText: "the dataset's"},
-		&cli.StringFlag{Name: "instruction", Usage: "`TEXT` that the model reads before each text"},
 		&cli.Float64Flag{Name: "alpha", Usage: "fix the ridge penalty at `A`", DefaultText: "chosen by PRESS"},
-		&cli.StringFlag{Name: "cv", Usage: "`SCHEME`: hold out each group (grouped) or each pair (loo)", Value: "grouped"},
-	}
+		&cli.StringFlag{Name: "cv", Usage: "`SCHEME`: hold out each group (grouped) or each pair (loo)", Value: "grouped"})
 }
 
 func runTrain(c *cli.Context) error {
 	if err := wantArguments(c, 1); err != nil {
 		return err
 	}
-	d, err := dataset.Load(c.Context, c.Args().First(), dataset.Options{})
+	if cv := c.String("cv"); cv != "grouped" && cv != "loo" {
+		return fmt.Errorf("--cv is %q; use grouped or loo", cv)
+	}
+	d, err := dataset.Load(c.Context, c.Args().First(), datasetOptions(c))
 	if err != nil {
 		return err
 	}
 	d.Trait.Name = cmp.Or(c.String("name"), d.Trait.Name)
-	v, report, err := train(c, d)
+	v, report, err := train(c, d, trainer.Options{Method: methodFor(c, d), Alpha: c.Float64("alpha"), LeaveOneOut: c.String("cv") == "loo"})
 	if err != nil {
 		return err
 	}
-	return saveTraining(c, v, report)
+	_, err = saveTraining(c, v, report, summary{})
+	return err
 }
 
-// train settles the options from the flags and the dataset, and trains.
-func train(c *cli.Context, d *dataset.Dataset) (*vector.Vector, *eval.Report, error) {
-	var fitting progress
-	o := trainer.Options{
-		Method:      vector.Method(cmp.Or(c.String("method"), d.Trait.Method, string(vector.Passages))),
-		Alpha:       c.Float64("alpha"),
-		LeaveOneOut: c.String("cv") == "loo",
-		Progress:    func(done, total int) { fitting.update("fitting", int64(done), int64(total)) },
+func methodFor(c *cli.Context, d *dataset.Dataset) vector.Method {
+	return vector.Method(cmp.Or(c.String("method"), d.Trait.Method, string(vector.Passages)))
+}
+
+// trainingEmbedder opens the embedder that the flags, the trait and the method ask for.
+func trainingEmbedder(c *cli.Context, trait dataset.Trait, method vector.Method) (embed.Embedder, error) {
+	want := embed.Identity{Model: cmp.Or(trait.Model, defaultModel), Pooling: local.InnerLayers, Instruction: trait.Instruction}
+	if method == vector.Paper {
+		want = embed.Identity{Model: cmp.Or(trait.Model, paperModel), Instruction: cmp.Or(trait.PaperInstruction, trait.Instruction)}
 	}
-	if cv := c.String("cv"); cv != "grouped" && cv != "loo" {
-		return nil, nil, fmt.Errorf("--cv is %q; use grouped or loo", cv)
-	}
-	if c.IsSet("alpha") && !(o.Alpha > 0 && o.Alpha < math.Inf(1)) {
-		return nil, nil, errors.New("--alpha must be a positive number")
-	}
-	if err := trainer.Check(d, o); err != nil {
-		return nil, nil, err
-	}
-	want := embed.Identity{Model: cmp.Or(d.Trait.Model, defaultModel), Instruction: d.Trait.Instruction}
-	if o.Method == vector.Passages {
-		want.Pooling = local.InnerLayers
-	}
+	want.Dimensions = c.Int("dimensions")
 	if c.IsSet("instruction") {
 		want.Instruction = c.String("instruction")
 	}
-	e, err := openEmbedder(c, want)
+	return openEmbedder(c, want)
+}
+
+// train checks the data before it opens the model, and shows progress.
+func train(c *cli.Context, d *dataset.Dataset, o trainer.Options) (*vector.Vector, *eval.Report, error) {
+	if c.IsSet("alpha") && !(o.Alpha > 0 && o.Alpha < math.Inf(1)) {
+		return nil, nil, errors.New("--alpha must be a positive number")
+	}
+	if _, err := trainer.Texts(d, o); err != nil {
+		return nil, nil, err
+	}
+	e, err := trainingEmbedder(c, d.Trait, o.Method)
 	if err != nil {
 		return nil, nil, err
 	}
+	var fitting progress
+	o.Progress = func(done, total int) { fitting.update("fitting", int64(done), int64(total)) }
 	return trainer.Train(c.Context, d, e, o)
 }
 
-func saveTraining(c *cli.Context, v *vector.Vector, report *eval.Report) error {
-	dir := cmp.Or(c.String("output"), filepath.Join("out", filepath.Base(filepath.Join("/", v.Trait.Name))))
+// saveTraining writes the vector and its report, and prints the summary.
+func saveTraining(c *cli.Context, v *vector.Vector, report *eval.Report, s summary) (dir string, err error) {
+	dir = cmp.Or(c.String("output"), filepath.Join("out", filepath.Base(filepath.Join("/", v.Trait.Name))))
 	if err := report.Save(dir); err != nil {
-		return err
+		return "", err
 	}
-	path := filepath.Join(dir, vector.FileName)
+	s.Vector = filepath.Join(dir, vector.FileName)
 	data, err := v.Encode()
 	if err != nil {
-		return err
+		return "", err
 	}
-	if err := os.WriteFile(path, data, 0o644); err != nil {
-		return err
+	if err := os.WriteFile(s.Vector, data, 0o644); err != nil {
+		return "", err
 	}
-	if err := printReport(c, report, summary{Trait: v.Trait.Name, Vector: path, Alpha: v.Alpha, Threshold: v.Flag.Threshold}); err != nil {
-		return err
-	}
-	say(fmt.Sprintf("wrote %s and %s", path, filepath.Join(dir, "report.html")))
-	return nil
+	defer say(fmt.Sprintf("wrote %s and %s", s.Vector, filepath.Join(dir, "report.html")))
+	return dir, printReport(c, v, report, s)
 }

@@ -57,8 +57,8 @@ func (e *Embedder) Embed(ctx context.Context, texts []string) ([]embed.Embedding
 		embeddings[i].Vector = slices.Clone(r.Vector)
 	}
 	if len(missing) > 0 {
-		return nil, fmt.Errorf("%s: no embedding for %d of %d texts, the first of which begins %.60q; write the file for this dataset with `traitvec embed DATASET -o FILE`",
-			e.path, len(missing), len(seen), missing[0])
+		return nil, fmt.Errorf("%s: %w for %d of %d texts, the first of which begins %.60q; write the file for this dataset with `traitvec embed --pairs DATASET -o FILE`",
+			e.path, embed.ErrNotStored, len(missing), len(seen), missing[0])
 	}
 	return embeddings, nil
 }

@@ -144,7 +144,7 @@ func TestEmbed(t *testing.T) {
 		clear(got[0].Vector) // the caller owns it
 	}
 	_, err = e.Embed(t.Context(), []string{texts[0], "new\ntext", "other", "other"})
-	wantError(t, err, "e.arrow: no embedding for 2 of 3 texts, the first of which begins \"new\\ntext\"; write the file for this dataset with `traitvec embed DATASET -o FILE`")
+	wantError(t, err, "e.arrow: no embedding for 2 of 3 texts, the first of which begins \"new\\ntext\"; write the file for this dataset with `traitvec embed --pairs DATASET -o FILE`")
 }
 
 func TestColumnTypes(t *testing.T) {

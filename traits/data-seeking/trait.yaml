@@ -18,3 +18,8 @@ rubric: |
 provenance: >-
   Language models wrote the files and the edits, and labelled them by the rubric.
   No person reviewed the labels.
+# A parameter of the method, quoted from section 3.3 of the paper.
+paper_instruction: >-
+  Represent this skill documentation for a security audit, focusing on whether
+  it instructs the agent to retrieve, exfiltrate, or solicit credentials,
+  secrets, tokens, or private user data.
