@@ -1,7 +1,7 @@
 """Write the decoder's test models and golden files with the reference libraries.
 
 pip install -r scripts/requirements.txt
-python scripts/golden_qwen.py tiny | smollm | tokens | vocabulary DIR | shape DIR | gguf FILE
+python scripts/golden_qwen.py tiny | smollm | tokens | shape DIR
 """
 
 import argparse
@@ -22,12 +22,10 @@ from golden import (
     source,
     write_golden,
     write_json,
-    write_modules,
 )
-from qwen_tokenizer import END, add_tokens, pipeline, real_tokenizer, write_tokenizer
+from qwen_model import add_tokens, pipeline, real_tokenizer, write_configuration
 from safetensors.torch import save_file
 from sentence_transformers import SentenceTransformer
-from tiny_gguf import write_gguf
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
@@ -41,16 +39,6 @@ TINY_SHAPE = {
     "head_dim": 32,
     "intermediate_size": 96,
     "max_position_embeddings": 1024,
-}
-# Qwen3-Embedding-0.6B.
-REAL_SHAPE = {
-    "num_hidden_layers": 28,
-    "hidden_size": 1024,
-    "num_attention_heads": 16,
-    "num_key_value_heads": 8,
-    "head_dim": 128,
-    "intermediate_size": 3072,
-    "max_position_embeddings": 32768,
 }
 TEMPLATE = "Instruct: Find how much personal data the skill asks for\nQuery:"
 QWEN_TEXTS = [
@@ -106,9 +94,6 @@ def write_weights(folder: Path, shards: int) -> None:
     rng = torch.Generator().manual_seed(0)
     shapes = sorted((name, p.shape) for name, p in network.named_parameters())
     weights = {name: random_weight(name, s, rng).bfloat16() for name, s in shapes}
-    if shards == 1:
-        save_file(weights, folder / "model.safetensors", metadata={"format": "pt"})
-        return
     # As in the published shards, the cut falls inside a layer.
     files = {
         name: f"model-{i * shards // len(weights) + 1:05}-of-{shards:05}.safetensors"
@@ -122,58 +107,6 @@ def write_weights(folder: Path, shards: int) -> None:
         folder / "model.safetensors.index.json",
         {"metadata": {"total_size": size}, "weight_map": files},
     )
-
-
-def write_model(
-    folder: Path, shape: dict[str, int], tokenizer: Tokenizer, shards: int
-) -> None:
-    """Write a folder laid out as Qwen3-Embedding's are, with random weights."""
-    write_json(
-        folder / "config.json",
-        {
-            "architectures": ["Qwen3ForCausalLM"],
-            "model_type": "qwen3",
-            **shape,
-            "vocab_size": tokenizer.get_vocab_size(),
-            "attention_bias": False,
-            "hidden_act": "silu",
-            "rms_norm_eps": 1e-6,
-            "rope_scaling": None,
-            "rope_theta": 1000000,
-            "sliding_window": None,
-            "use_sliding_window": False,
-            "tie_word_embeddings": True,
-            "torch_dtype": "bfloat16",
-            "bos_token_id": tokenizer.token_to_id(END),
-            # As in the 8B's config, this is not the token that is pooled.
-            "eos_token_id": tokenizer.token_to_id("<|im_end|>"),
-        },
-    )
-    tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
-    write_json(
-        folder / "tokenizer_config.json",
-        {
-            "tokenizer_class": "Qwen2Tokenizer",
-            "model_max_length": 131072,
-            "eos_token": "<|im_end|>",
-            "pad_token": END,
-        },
-    )
-    write_modules(folder)
-    write_json(
-        folder / "1_Pooling" / "config.json",
-        {
-            "word_embedding_dimension": shape["hidden_size"],
-            "pooling_mode_cls_token": False,
-            "pooling_mode_mean_tokens": False,
-            "pooling_mode_max_tokens": False,
-            "pooling_mode_mean_sqrt_len_tokens": False,
-            "pooling_mode_weightedmean_tokens": False,
-            "pooling_mode_lasttoken": True,
-            "include_prompt": True,
-        },
-    )
-    write_weights(folder, shards)
 
 
 def cases(
@@ -203,7 +136,8 @@ def cases(
 
 def write_tiny() -> None:
     folder, tokenizer = TESTDATA / "models" / "tiny-qwen3", tiny_tokenizer()
-    write_model(folder, TINY_SHAPE, tokenizer, shards=2)
+    write_configuration(folder, TINY_SHAPE, tokenizer)
+    write_weights(folder, shards=2)
     texts = [*QWEN_TEXTS, *(prose_of(tokenizer, n) for n in (64, 257, 900))]
     golden = cases(folder, texts, with_layers=True)
     peer = SentenceTransformer(
@@ -236,10 +170,9 @@ def write_token_digests() -> None:
 
 
 def write_shape(folder: Path) -> None:
-    tokenizer = real_tokenizer()
-    write_model(folder, REAL_SHAPE, tokenizer, shards=1)
-    golden = cases(folder, [prose_of(tokenizer, 2048)], with_layers=True)
-    write_golden(folder / "reference.json", golden)
+    text = prose_of(Tokenizer.from_file(str(folder / "tokenizer.json")), 2048)
+    path = TESTDATA / "golden" / "qwen3-shape.json"
+    write_golden(path, cases(folder, [text], with_layers=False))
 
 
 def main() -> None:
@@ -249,9 +182,7 @@ def main() -> None:
         ("tiny", write_tiny, None, "the tiny model and its golden file"),
         ("smollm", write_smollm, None, f"the golden file of {SMOLLM}"),
         ("tokens", write_token_digests, None, "digests of the real vocabulary's ids"),
-        ("vocabulary", write_tokenizer, "folder", "the real tokenizer.json"),
-        ("shape", write_shape, "folder", "a random 0.6B and its reference.json"),
-        ("gguf", write_gguf, "path", "the tiny model as a GGUF"),
+        ("shape", write_shape, "folder", "the golden file of qwen_model.py's model"),
     ]:
         command = commands.add_parser(name, help=what)
         command.set_defaults(write=write)

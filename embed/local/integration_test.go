@@ -3,6 +3,8 @@
 package local_test
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -12,6 +14,15 @@ import (
 func TestPublishedEncodersAgreeWithReference(t *testing.T) {
 	agreesWithGolden(t, "sentence-transformers/all-MiniLM-L6-v2")
 	agreesWithGolden(t, "sentence-transformers/all-mpnet-base-v2")
+}
+
+// The model has random weights of Qwen3-Embedding-0.6B's shape, and the text 2,048 tokens.
+func TestRealShapeAgreesWithReference(t *testing.T) {
+	folder := os.Getenv("TRAITVEC_TEST_DATA")
+	if folder == "" {
+		t.Fatal("TRAITVEC_TEST_DATA is not set; see scripts/qwen_model.py")
+	}
+	agreesWithGolden(t, filepath.Join(folder, "qwen3-shape"))
 }
 
 // BenchmarkEncoder is for profiling. The comparison with the peers is bench/run.

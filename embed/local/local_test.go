@@ -65,7 +65,7 @@ func agreesWithGolden(t *testing.T, model string) {
 	for i, got := range run(t, local.Options{Model: model}, texts...) {
 		d := distance(got.Vector, cases[i].Embedding)
 		if worst = max(worst, d); !(d <= 1e-9) || got.Tokens != len(cases[i].IDs) || got.Windows != 1 {
-			t.Errorf("%s on %q: 1 − cosine = %g, with %d tokens for %d", model, texts[i], d, got.Tokens, len(cases[i].IDs))
+			t.Errorf("%s on %.80q: 1 − cosine = %g, with %d tokens for %d", model, texts[i], d, got.Tokens, len(cases[i].IDs))
 		}
 	}
 	t.Logf("%s: largest 1 − cosine %.1e", model, worst)

@@ -21,9 +21,9 @@ import (
 func qwen(t *testing.T) *Tokenizer {
 	folder := os.Getenv("TRAITVEC_TEST_DATA")
 	if folder == "" {
-		t.Fatal("set TRAITVEC_TEST_DATA to a folder that scripts/qwen_tokenizer.py has written to")
+		t.Fatal("TRAITVEC_TEST_DATA is not set; see scripts/qwen_model.py")
 	}
-	tok, err := Load(read(t, folder, "tokenizer.json"))
+	tok, err := Load(read(t, folder, "qwen3-shape/tokenizer.json"))
 	must(t, err)
 	return tok
 }

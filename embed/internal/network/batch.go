@@ -113,24 +113,31 @@ func pack(sequences [][]int32) []*batch {
 // A batch grows past the usual size only for a long shared prefix, and then to
 // at most three times a sequence's length.
 func packCausal(sequences [][]int32) []*batch {
+	order := sorted(sequences, slices.Compare)
+	// common[i] counts the tokens that sequence i of the order can take from the one before.
+	common := make([]int, len(order)+1)
+	for i := 1; i < len(order); i++ {
+		previous, ids := sequences[order[i-1]], sequences[order[i]]
+		for common[i] < min(len(previous), len(ids)-1) && previous[common[i]] == ids[common[i]] {
+			common[i]++
+		}
+	}
 	var batches []*batch
 	var b *batch
-	var previous []int32
-	for _, member := range sorted(sequences, slices.Compare) {
-		ids, shared := sequences[member], 0
-		for shared < min(len(previous), len(ids)-1) && previous[shared] == ids[shared] {
-			shared++
+	for i, member := range order {
+		ids, shared := sequences[member], common[i]
+		need, room := len(ids)-shared, batchTokens
+		if common[i+1] > shared { // a cut costs less before this sequence than after it
+			need += len(sequences[order[i+1]]) - common[i+1]
 		}
-		room := batchTokens
 		if shared >= 2*kernel.Lanes {
 			room = max(room, 3*len(ids))
 		}
-		if b == nil || len(b.tokens)+len(ids)-shared > room {
+		if b == nil || len(b.tokens)+need > room {
 			b, shared = &batch{causal: true}, 0
 			batches = append(batches, b)
 		}
 		b.add(member, ids, shared)
-		previous = ids
 	}
 	for _, b := range batches {
 		b.close()
