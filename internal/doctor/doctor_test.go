@@ -3,6 +3,7 @@ package doctor_test
 import (
 	"context"
 	"math"
+	"strings"
 	"testing"
 
 	"github.com/traitvec/traitvec/embed"
@@ -42,8 +43,11 @@ func TestChecksCanPassAndFail(t *testing.T) {
 func TestPublishedScoresOnRealWeights(t *testing.T) {
 	t.Setenv("HF_HUB_OFFLINE", "1")
 	e, err := local.Open(t.Context(), local.Options{Model: "Qwen/Qwen3-Embedding-0.6B"})
-	if err != nil {
+	if err != nil && strings.Contains(err.Error(), "HF_HUB_OFFLINE") {
 		t.Skip("Qwen3-Embedding-0.6B is not in the hub cache")
+	}
+	if err != nil {
+		t.Fatal(err)
 	}
 	if check, err := doctor.Published(t.Context(), e); err != nil || !*check.Passed {
 		t.Errorf("got %v, %v", check, err)
