@@ -20,15 +20,40 @@ type Fact struct {
 	Value string `json:"value"`
 }
 
+// A Baseline is how another method did. A measure that does not apply to it is nil.
+type Baseline struct {
+	Name         string    `json:"name"`
+	SignAccuracy *Estimate `json:"sign_accuracy"`
+	Spearman     *Estimate `json:"spearman"`
+	// Caught is the share of upward edits flagged, and FalseAlarms that of neutral ones.
+	Caught      *Estimate `json:"caught"`
+	FalseAlarms *Estimate `json:"false_alarms"`
+	// Undecided counts the pairs on which the method gave no answer.
+	Undecided int `json:"undecided"`
+	// Detail is a short phrase on how it was run, such as its rules or its model.
+	Detail string `json:"detail"`
+}
+
+// A CurvePoint is the held-out result of training on so many pairs.
+type CurvePoint struct {
+	Pairs        int       `json:"pairs"`
+	SignAccuracy *Estimate `json:"sign_accuracy"`
+	Spearman     *Estimate `json:"spearman"`
+}
+
 // A Report is a set of predictions, their metrics, and where they came from.
 type Report struct {
 	Title string `json:"title"`
 	// Validation says how the scores were held out, such as "grouped, nested".
-	Validation  string       `json:"validation"`
-	Facts       []Fact       `json:"facts"`
-	Notes       []string     `json:"notes"`
-	Metrics     Metrics      `json:"metrics"`
-	Predictions []Prediction `json:"predictions"`
+	Validation string   `json:"validation"`
+	Facts      []Fact   `json:"facts"`
+	Notes      []string `json:"notes"`
+	Metrics    Metrics  `json:"metrics"`
+	// Baselines are other methods, measured on the same pairs. It may be empty.
+	Baselines []Baseline `json:"baselines"`
+	// LearningCurve is in order of rising size. It may be empty.
+	LearningCurve []CurvePoint `json:"learning_curve"`
+	Predictions   []Prediction `json:"predictions"`
 }
 
 // WriteSummary writes the metrics and baselines as aligned lines for a terminal.
