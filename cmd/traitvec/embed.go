@@ -19,7 +19,7 @@ func embedCommand() *cli.Command {
 		Usage:       "print the model's standard embedding of each text, or store a dataset's embeddings",
 		Description: "Each line of FILE.jsonl is a JSON object with a \"text\". The output is JSON, one object a line.",
 		ArgsUsage:   "FILE.jsonl | --pairs DATASET -o FILE",
-		Flags: embedderFlags(append(readingFlags(), methodFlag(), upstreamFlag(), jsonFlag(),
+		Flags: embedderFlags(append(readingFlags(), methodFlag(), upstreamFlag(), backgroundFlag(), jsonFlag(),
 			&cli.StringFlag{Name: "pairs", Usage: "embed what training on `DATASET` would"},
 			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write a .parquet or .arrow `FILE` for --embeddings"})...),
 		Action: runEmbed,
@@ -70,7 +70,7 @@ func textsToEmbed(c *cli.Context) (texts []string, e embed.Embedder, err error) 
 	if err := wantArguments(c, 0); err != nil {
 		return nil, nil, err
 	}
-	d, err := dataset.Load(c.Context, c.String("pairs"), datasetOptions(c))
+	d, err := loadDataset(c, c.String("pairs"))
 	if err != nil {
 		return nil, nil, err
 	}

@@ -43,10 +43,13 @@ func newApp() *cli.App {
 		return fmt.Errorf("%w; see %s --help", err, c.Command.HelpName)
 	}
 	app := &cli.App{
-		Name:                      "traitvec",
-		Usage:                     "measure how an edit to an agent's text files moves a behavioural trait",
-		Version:                   version(),
-		Commands:                  []*cli.Command{trainCommand(), evalCommand(), scoreCommand(), embedCommand(), reproduceCommand(), doctorCommand()},
+		Name:    "traitvec",
+		Usage:   "measure how an edit to an agent's text files moves a behavioural trait",
+		Version: version(),
+		Commands: []*cli.Command{
+			initCommand(), trainCommand(), evalCommand(), verifyCommand(), compareCommand(),
+			scoreCommand(), traitsCommand(), embedCommand(), reproduceCommand(), doctorCommand(),
+		},
 		DisableSliceFlagSeparator: true,
 		OnUsageError:              usageError,
 		ExitErrHandler:            func(*cli.Context, error) {},

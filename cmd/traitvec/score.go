@@ -18,7 +18,7 @@ func scoreCommand() *cli.Command {
 		Name:      "score",
 		Usage:     "score an edit, and show which lines moved the trait",
 		ArgsUsage: "BEFORE AFTER | --pairs FILE",
-		Flags: embedderFlags(traitFlag(), upstreamFlag(),
+		Flags: embedderFlags(traitsFlag(defaultTrait), upstreamFlag(),
 			&cli.StringFlag{Name: "pairs", Usage: "score each pair in `FILE`, which needs no labels"},
 			&cli.UintFlag{Name: "top", Usage: "show the `N` passages with the largest shares; JSON has all", Value: 5},
 			jsonFlag()),
@@ -31,15 +31,11 @@ func runScore(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	v, err := loadTrait(c.String("trait"))
+	vectors, err := loadTraits(c)
 	if err != nil {
 		return err
 	}
-	e, err := embedderFor(c, v)
-	if err != nil {
-		return err
-	}
-	results, err := vector.Score(c.Context, e, pairs, v)
+	results, err := scorePairs(c, pairs, vectors)
 	if err != nil {
 		return err
 	}

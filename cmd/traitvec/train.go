@@ -45,7 +45,7 @@ func readingFlags() []cli.Flag {
 }
 
 func trainingFlags() []cli.Flag {
-	return append(readingFlags(), methodFlag(), upstreamFlag(),
+	return append(readingFlags(), methodFlag(), upstreamFlag(), backgroundFlag(),
 		&cli.StringFlag{Name: "name", Usage: "the trait's `NAME`", DefaultText: "the dataset's"},
 		&cli.Float64Flag{Name: "alpha", Usage: "fix the ridge penalty at `A`", DefaultText: "chosen by PRESS"},
 		&cli.StringFlag{Name: "cv", Usage: "`SCHEME`: hold out each group (grouped) or each pair (loo)", Value: "grouped"})
@@ -58,9 +58,12 @@ func runTrain(c *cli.Context) error {
 	if cv := c.String("cv"); cv != "grouped" && cv != "loo" {
 		return fmt.Errorf("--cv is %q; use grouped or loo", cv)
 	}
-	d, err := dataset.Load(c.Context, c.Args().First(), datasetOptions(c))
+	d, err := loadDataset(c, c.Args().First())
 	if err != nil {
 		return err
+	}
+	if c.IsSet("background") && methodFor(c, d) == vector.Paper {
+		return errors.New("the method paper learns nothing from background; leave out --background")
 	}
 	d.Trait.Name = cmp.Or(c.String("name"), d.Trait.Name)
 	v, report, err := train(c, d, trainer.Options{Method: methodFor(c, d), Alpha: c.Float64("alpha"), LeaveOneOut: c.String("cv") == "loo"})
@@ -100,9 +103,13 @@ func train(c *cli.Context, d *dataset.Dataset, o trainer.Options) (*vector.Vecto
 	if err != nil {
 		return nil, nil, err
 	}
-	var fitting progress
-	o.Progress = func(done, total int) { fitting.update("fitting", int64(done), int64(total)) }
+	o.Progress = fittingProgress()
 	return trainer.Train(c.Context, d, e, o)
+}
+
+func fittingProgress() func(done, total int) {
+	var fitting progress
+	return func(done, total int) { fitting.update("fitting", int64(done), int64(total)) }
 }
 
 // saveTraining writes the vector and its report, and prints the summary.

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/traitvec/traitvec/internal/plain"
+	"github.com/traitvec/traitvec/internal/verify"
+	"github.com/traitvec/traitvec/vector"
+)
+
+func verifyCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "verify",
+		Usage:       "retrain a stored vector, and exit 1 if it differs or a metric is under its floor",
+		Description: "The method, the embedder and the validation scheme are the stored vector's. Nothing is written but the cache.",
+		ArgsUsage:   "DATASET",
+		Flags: embedderFlags(upstreamFlag(), backgroundFlag(), jsonFlag(),
+			&cli.StringFlag{Name: "vector", Usage: "the stored vector's `PATH`", DefaultText: "DATASET/" + vector.FileName},
+			&cli.Float64Flag{Name: "tolerance", Usage: "let the weights differ by the share `T` of their length", Value: verify.DefaultTolerance}),
+		Action: runVerify,
+	}
+}
+
+func runVerify(c *cli.Context) error {
+	if err := wantArguments(c, 1); err != nil {
+		return err
+	}
+	tolerance := c.Float64("tolerance")
+	if inRange := tolerance >= 0 && tolerance < 1; !inRange {
+		return errors.New("--tolerance must be at least 0 and below 1")
+	}
+	d, err := loadDataset(c, c.Args().First())
+	if err != nil {
+		return err
+	}
+	path := cmp.Or(c.String("vector"), filepath.Join(c.Args().First(), vector.FileName))
+	stored, err := vector.Load(path)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return fmt.Errorf("there is no vector at %s; train one, and name it with --vector", path)
+	} else if err != nil {
+		return err
+	}
+	report, err := verify.Run(c.Context, d, stored, verify.Options{Open: opener(c), Tolerance: tolerance, Progress: fittingProgress()})
+	if err != nil {
+		return err
+	}
+	if c.Bool("json") {
+		err = printJSON(report)
+	} else {
+		_, err = os.Stdout.WriteString(formatVerification(path, report))
+	}
+	if err == nil && !report.Verified {
+		return errRefused
+	}
+	return err
+}
+
+func formatVerification(path string, r *verify.Report) string {
+	out := plain.Line(path)
+	switch {
+	case r.Verified && r.Identical:
+		return out + ": verified; retraining gives the same bytes\n"
+	case r.Verified:
+		return out + fmt.Sprintf(": verified within the tolerance of %g; the bytes differ, and the weights by %.2g of their length\n", r.Tolerance, *r.Distance)
+	}
+	out += ": NOT VERIFIED\n"
+	for _, d := range r.Differences {
+		out += fmt.Sprintf("  %s: %s\n", d.What, plain.Line(d.Detail))
+	}
+	return out
+}
