@@ -15,6 +15,16 @@ type headline struct {
 	Basis       string // what was counted, or what is missing
 }
 
+// formats are the functions that the page and the model card share.
+var formats = map[string]any{
+	"headlines": (*Metrics).headlines,
+	"estimate":  estimate,
+	"percent":   percent,
+	"decimal":   decimal,
+	"magnitude": magnitude,
+	"counted":   counted,
+}
+
 func (m *Metrics) headlines() []headline {
 	const varied = "needs labels and scores that vary"
 	return []headline{
@@ -35,6 +45,35 @@ func newHeadline(name string, e *Estimate, noun, missing string) headline {
 	default:
 		return headline{name, percent(e.Value), interval(e.Low, e.High, percent), fmt.Sprintf("%d of %s", *e.Count, counted(e.N, noun))}
 	}
+}
+
+// summary says what follows a baseline's sign accuracy in the terminal.
+func (b Baseline) summary() string {
+	parts := []string{"sign accuracy"}
+	add := func(name string, e *Estimate, format func(float64) string) {
+		if e != nil {
+			parts = append(parts, name+" "+format(e.Value))
+		}
+	}
+	add("Spearman", b.Spearman, decimal)
+	add("caught", b.Caught, percent)
+	add("false alarms", b.FalseAlarms, percent)
+	if b.Undecided > 0 {
+		parts = append(parts, fmt.Sprint(b.Undecided, " undecided"))
+	}
+	if b.Detail != "" {
+		parts = append(parts, b.Detail)
+	}
+	return strings.Join(parts, "; ")
+}
+
+// estimate returns a value with its interval.
+func estimate(e *Estimate) string {
+	if e == nil {
+		return undefined
+	}
+	h := newHeadline("", e, "", "")
+	return h.Value + " (" + h.Interval + ")"
 }
 
 func interval(low, high float64, format func(float64) string) string {

@@ -13,20 +13,23 @@ import (
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
+	"gonum.org/v1/plot/plotter"
 
+	"github.com/traitvec/traitvec/eval/internal/figure"
+	"github.com/traitvec/traitvec/eval/internal/similar"
 	"github.com/traitvec/traitvec/internal/plain"
 )
 
 //go:embed templates
 var templates embed.FS
 
-// page is what the templates see. A new section is a template in sections.html,
-// a line in report.html and, if the Report does not hold its data, a field here.
+// page is what the templates see. A new section is a template, a line in
+// report.html and, if the findings do not hold its data, a field here.
 type page struct {
-	*Report
-	Headlines []headline
-	Figure    template.URL
-	Mistakes  []mistakes
+	*findings
+	Figure         figure.Scatter
+	LearningFigure figure.Learning
+	Mistakes       []mistakes
 }
 
 // mistakes are the edits that went wrong in one way.
@@ -35,32 +38,61 @@ type mistakes struct {
 	Edits                []Prediction
 }
 
+// unfolded is how many mistakes of one kind the page shows before a click.
+const unfolded = 10
+
+// First returns the edits that are in sight.
+func (m mistakes) First() []Prediction { return m.Edits[:min(unfolded, len(m.Edits))] }
+
+// Rest returns the edits that are folded away.
+func (m mistakes) Rest() []Prediction { return m.Edits[len(m.First()):] }
+
 // A diffLine is one line of a unified diff, with the CSS class that colours it.
 type diffLine struct{ Class, Text string }
 
-func (r *Report) writeHTML(w io.Writer) error {
-	t, err := template.New("report.html").Funcs(template.FuncMap{
-		"text":      plain.Line,
-		"percent":   percent,
-		"decimal":   decimal,
-		"magnitude": magnitude,
-		"counted":   counted,
-		"signed":    signed,
-		"diff":      diff,
-	}).ParseFS(templates, "templates/*")
+func (f *findings) writeHTML(w io.Writer) error {
+	t, err := template.New("report.html").Funcs(formats).Funcs(template.FuncMap{
+		"text":            plain.Line,
+		"signed":          signed,
+		"diff":            diff,
+		"svg":             svgURL,
+		"shortList":       func() int { return shortList },
+		"suspectResidual": func() float64 { return suspectResidual },
+		"leastSimilarity": func() float64 { return similar.Least },
+	}).ParseFS(templates, "templates/*.html", "templates/*.css")
 	if err != nil {
 		return err
 	}
+	return t.Execute(w, page{f, f.scatter(), f.learningFigure(), f.mistakes()})
+}
+
+func svgURL(picture interface{ WriteSVG(io.Writer) error }) (template.URL, error) {
 	var svg bytes.Buffer
-	if err := r.scatter().WriteSVG(&svg); err != nil {
-		return err
+	err := picture.WriteSVG(&svg)
+	return template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(svg.Bytes())), err
+}
+
+func (r *Report) learningFigure() (l figure.Learning) {
+	for _, p := range r.LearningCurve {
+		if e := p.SignAccuracy; e != nil {
+			l.SignAccuracy.Add(p.Pairs, e.Value, e.Low, e.High)
+		}
+		if e := p.Spearman; e != nil {
+			l.Spearman.Add(p.Pairs, e.Value, e.Low, e.High)
+		}
 	}
-	return t.Execute(w, page{
-		Report:    r,
-		Headlines: r.Metrics.headlines(),
-		Figure:    template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(svg.Bytes())),
-		Mistakes:  r.mistakes(),
-	})
+	return l
+}
+
+// Figure returns the plot of the curve.
+func (d *detection) Figure() (f figure.Detection) {
+	for _, p := range d.Curve {
+		f.Corners = append(f.Corners, plotter.XY{X: p.FalseAlarms, Y: p.Caught})
+	}
+	if p := d.OperatingPoint; p != nil {
+		f.OperatingPoint = plotter.XYs{{X: p.FalseAlarms, Y: p.Caught}}
+	}
+	return f
 }
 
 func (r *Report) mistakes() []mistakes {
@@ -106,8 +138,7 @@ func signed(digits int, x float64) string {
 // diff returns the unified diff of an edit, without its two file headers.
 // Hidden characters are shown as escapes; tabs stay, and CRLF counts as LF.
 func diff(p Prediction) []diffLine {
-	lf := strings.NewReplacer("\r\n", "\n")
-	unified := udiff.Unified("before", "after", lf.Replace(p.Before), lf.Replace(p.After))
+	unified := udiff.Unified("before", "after", lf(p.Before), lf(p.After))
 	if unified == "" {
 		return nil
 	}

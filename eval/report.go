@@ -15,6 +15,7 @@ import (
 )
 
 // A Fact is one thing to know about a run, such as its model or its alpha.
+// Those named "Definition" and "Provenance" have their own sections in the model card.
 type Fact struct {
 	Name  string `json:"name"`
 	Value string `json:"value"`
@@ -92,6 +93,13 @@ func (r *Report) WriteSummary(w io.Writer) error {
 		}
 		row("Shuffled labels", percent(s.SignAccuracy.Mean), detail)
 	}
+	for _, b := range r.Baselines {
+		value := undefined
+		if b.SignAccuracy != nil {
+			value = percent(b.SignAccuracy.Value)
+		}
+		row(plain.Line(b.Name), value, plain.Line(b.summary()))
+	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	if _, err := io.WriteString(table, strings.Join(lines, "\n")+"\n"); err != nil {
 		return err
@@ -101,27 +109,30 @@ func (r *Report) WriteSummary(w io.Writer) error {
 
 // Save creates dir if need be, and writes or replaces these files in it:
 //
-//	report.json          the report, without the texts of the edits
+//	report.json          the report, with its detection curve, suspect labels and
+//	                     near-duplicates, but without the texts of the edits
 //	predictions.csv      a row for each prediction, safe to open in a spreadsheet
 //	predictions.parquet  the same rows, with their text unaltered
 //	figure1.svg          held-out score against label
 //	figure1.png          the same figure
 //	report.html          one self-contained page, with the diff of each mistake
+//	model-card.md        what the vector is, how it did, its use and its limits
 //
-// It touches no file until all six are rendered.
+// It touches no file until all are rendered.
 func (r *Report) Save(dir string) error {
-	scatter := r.scatter()
+	scatter, found := r.scatter(), r.findings()
 	files := []struct {
 		name    string
 		write   func(io.Writer) error
 		content bytes.Buffer
 	}{
-		{name: "report.json", write: r.writeJSON},
+		{name: "report.json", write: found.writeJSON},
 		{name: "predictions.csv", write: r.writeCSV},
 		{name: "predictions.parquet", write: r.writeParquet},
 		{name: "figure1.svg", write: scatter.WriteSVG},
 		{name: "figure1.png", write: scatter.WritePNG},
-		{name: "report.html", write: r.writeHTML},
+		{name: "report.html", write: found.writeHTML},
+		{name: "model-card.md", write: found.writeCard},
 	}
 	for i := range files {
 		if err := files[i].write(&files[i].content); err != nil {
@@ -139,15 +150,10 @@ func (r *Report) Save(dir string) error {
 	return nil
 }
 
-func (r *Report) writeJSON(w io.Writer) error {
-	// An empty list is [], since null means undefined.
-	out := *r
-	out.Facts = append([]Fact{}, r.Facts...)
-	out.Notes = append([]string{}, r.Notes...)
-	out.Predictions = append([]Prediction{}, r.Predictions...)
+func (f *findings) writeJSON(w io.Writer) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
-	return encoder.Encode(out)
+	return encoder.Encode(f)
 }
 
 // scatter returns Figure 1.

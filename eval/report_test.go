@@ -45,8 +45,8 @@ func must(t *testing.T, err error) {
 }
 
 func TestSaveIsRepeatable(t *testing.T) {
-	first, second := saved(t, report(accurate(40))), saved(t, report(accurate(40)))
-	for _, name := range []string{"report.json", "predictions.csv", "predictions.parquet", "figure1.svg", "figure1.png", "report.html"} {
+	first, second := saved(t, compared(report(accurate(40)))), saved(t, compared(report(accurate(40))))
+	for _, name := range []string{"report.json", "predictions.csv", "predictions.parquet", "figure1.svg", "figure1.png", "report.html", "model-card.md"} {
 		if first[name] == "" || first[name] != second[name] {
 			t.Errorf("%s is missing, or differs between two runs", name)
 		}
@@ -67,7 +67,8 @@ func TestUndefinedValuesAreNull(t *testing.T) {
 		`"score": null`:     predict([]float64{1}, []float64{math.NaN()}),
 	} {
 		got := saved(t, report(p))["report.json"]
-		for _, want := range []string{want, `"sign_accuracy": null`, `"spearman": null`, `"mean_abs_score_miss": null`, `"notes": []`} {
+		for _, want := range []string{want, `"sign_accuracy": null`, `"spearman": null`, `"mean_abs_score_miss": null`,
+			`"notes": []`, `"baselines": []`, `"learning_curve": []`, `"detection": null`, `"suspect_labels": []`, `"near_duplicates": []`} {
 			if !strings.Contains(got, want) {
 				t.Errorf("report.json lacks %s:\n%s", want, got)
 			}
@@ -78,8 +79,9 @@ func TestUndefinedValuesAreNull(t *testing.T) {
 func TestJSONReadsBack(t *testing.T) {
 	want := report(twelve())
 	want.Facts, want.Notes = []Fact{{"Alpha", "0.3"}}, []string{"A note."}
+	compared(want)
 	var buf bytes.Buffer
-	must(t, want.writeJSON(&buf))
+	must(t, want.findings().writeJSON(&buf))
 	var got Report
 	must(t, json.Unmarshal(buf.Bytes(), &got))
 	for i := range want.Predictions {
@@ -147,7 +149,7 @@ func TestFigureShowsMissesInRedWhereTheyLie(t *testing.T) {
 
 func TestPageListsEachMistakeWithItsDiff(t *testing.T) {
 	var page strings.Builder
-	must(t, report(twelve()).writeHTML(&page))
+	must(t, report(twelve()).findings().writeHTML(&page))
 	for anchor, want := range map[string][]string{"misses": {"3", "4"}, "false-alarms": {"5"}, "not-caught": {"3", "4"}} {
 		_, section, _ := strings.Cut(page.String(), `<section id="`+anchor+`">`)
 		section, _, _ = strings.Cut(section, "</section>")
@@ -183,12 +185,15 @@ func TestUsersTextStaysText(t *testing.T) {
 	const text = "<marquee>\x1b[2J\u202e\t{{.}}"
 	p := twelve()
 	p[3].ID, p[3].Kind, p[3].Before, p[3].After = text, text, text, text+"!"
+	p[3].Group, p[3].Score = text, -1
+	p[4].Before, p[4].After = p[3].Before, p[3].After
 	r := report(p)
+	r.Baselines = []Baseline{{Name: text, Detail: text}}
 	r.Title, r.Validation, r.Facts, r.Notes = text, text, []Fact{{text, text}}, []string{text}
 	r.Metrics.Warnings = []string{text}
 
 	var page, summary strings.Builder
-	must(t, r.writeHTML(&page))
+	must(t, r.findings().writeHTML(&page))
 	if got := page.String(); strings.Contains(got, "<marquee") || strings.ContainsAny(got, "\x1b\u202e") ||
 		!strings.Contains(got, `&lt;marquee&gt;\x1b[2J\u202e\t{{.}}`) {
 		t.Error("the page does not show markup and controls as text")

@@ -48,9 +48,11 @@ func (p Points) XY(i int) (x, y float64) { return p.Labels[i], p.Scores[i] }
 type Scatter struct{ Right, Wrong, Neutral Points }
 
 // WriteSVG writes the figure as SVG.
-func (s Scatter) WriteSVG(w io.Writer) error {
+func (s Scatter) WriteSVG(w io.Writer) error { return writeSVG(w, height, s.draw) }
+
+func writeSVG(w io.Writer, height vg.Length, paint func(draw.Canvas) error) error {
 	canvas := vgsvg.New(width, height)
-	if err := s.draw(draw.New(canvas)); err != nil {
+	if err := paint(draw.New(canvas)); err != nil {
 		return err
 	}
 	var svg strings.Builder
@@ -108,13 +110,18 @@ func (s Scatter) draw(c draw.Canvas) error {
 	}
 	right.Add("Perfect agreement", identity)
 
-	c.SetColor(color.White)
-	c.Fill(c.Path())
-	p.Draw(draw.Crop(c, margin, -margin, margin, -margin-legendHeight))
+	drawPlot(c, p, legendHeight)
 	// The legend is above the axes, where it hides no point.
 	left.Draw(draw.Crop(c, 0.2*width, 0, 0, -margin))
 	right.Draw(draw.Crop(c, 0.55*width, 0, 0, -margin))
 	return nil
+}
+
+// drawPlot draws p on white, and leaves room above it.
+func drawPlot(c draw.Canvas, p *plot.Plot, room vg.Length) {
+	c.SetColor(color.White)
+	c.Fill(c.Path())
+	p.Draw(draw.Crop(c, margin, -margin, margin, -margin-room))
 }
 
 // reach returns the end of a symmetric axis that holds [-1, 1] and all the values.

@@ -1,0 +1,104 @@
+package eval
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/traitvec/traitvec/dataset"
+	"github.com/traitvec/traitvec/eval/internal/similar"
+)
+
+const (
+	// shortList is the length of a list that is meant to be read to its end.
+	shortList = 20
+	// suspectResidual is the least distance between score and label that makes a suspect.
+	suspectResidual = 0.5
+)
+
+// findings are a report and what its predictions show beyond the metrics. They
+// are the content of report.json, and what the page and the model card see.
+type findings struct {
+	*Report
+	Detection      *detection      `json:"detection"`
+	SuspectLabels  []suspect       `json:"suspect_labels"`
+	NearDuplicates []nearDuplicate `json:"near_duplicates"`
+}
+
+// A suspect is an edit whose held-out score is far from its label.
+type suspect struct {
+	Edit Prediction `json:"edit"`
+	// Residual is the label less the score.
+	Residual float64 `json:"residual"`
+}
+
+// A nearDuplicate is an edit, and the earlier one from another group that is most like it.
+type nearDuplicate struct {
+	Edit       Prediction `json:"edit"`
+	Earlier    Prediction `json:"earlier"`
+	Similarity float64    `json:"similarity"`
+}
+
+func (r *Report) findings() *findings {
+	// An empty list is [] in JSON, since null means undefined.
+	c := *r
+	c.Facts = append([]Fact{}, r.Facts...)
+	c.Notes = append([]string{}, r.Notes...)
+	c.Baselines = append([]Baseline{}, r.Baselines...)
+	c.LearningCurve = append([]CurvePoint{}, r.LearningCurve...)
+	c.Predictions = append([]Prediction{}, r.Predictions...)
+	return &findings{&c, r.detection(), suspects(r.Predictions), nearDuplicates(r.Predictions)}
+}
+
+// suspects returns the edits with the largest residuals, largest first.
+func suspects(all []Prediction) []suspect {
+	list := []suspect{}
+	for _, p := range all {
+		if residual := p.Label - p.Score; finite(residual) && math.Abs(residual) >= suspectResidual {
+			list = append(list, suspect{p, residual})
+		}
+	}
+	slices.SortStableFunc(list, func(a, b suspect) int { return cmp.Compare(math.Abs(b.Residual), math.Abs(a.Residual)) })
+	return list[:min(shortList, len(list))]
+}
+
+// nearDuplicates compares changed passages whichever side they are on, since an
+// edit gives away its own revert. The most alike come first.
+func nearDuplicates(all []Prediction) []nearDuplicate {
+	texts := make([][]string, len(all))
+	for i, p := range all {
+		for _, passage := range dataset.Changes(withoutSharedParagraphs(p.Before, p.After)) {
+			texts[i] = append(texts[i], passage.Text)
+		}
+	}
+	groups, _ := groupNumbers(all)
+	list := []nearDuplicate{}
+	for _, m := range similar.Across(texts, groups) {
+		list = append(list, nearDuplicate{all[m.Later], all[m.Earlier], m.Similarity})
+	}
+	slices.SortStableFunc(list, func(a, b nearDuplicate) int { return cmp.Compare(b.Similarity, a.Similarity) })
+	return list
+}
+
+// withoutSharedParagraphs spares most of a file from being split into passages, which is slow.
+func withoutSharedParagraphs(before, after string) (_, _ string) {
+	const gap = "\n\n"
+	old, current := strings.Split(lf(before), gap), strings.Split(lf(after), gap)
+	surplus := func(a, b []string) string {
+		count := make(map[string]int, len(b))
+		for _, paragraph := range b {
+			count[paragraph]++
+		}
+		var extra []string
+		for _, paragraph := range a {
+			if count[paragraph]--; count[paragraph] < 0 {
+				extra = append(extra, paragraph)
+			}
+		}
+		return strings.Join(extra, gap)
+	}
+	return surplus(old, current), surplus(current, old)
+}
+
+func lf(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
