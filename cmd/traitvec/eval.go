@@ -12,9 +12,9 @@ func evalCommand() *cli.Command {
 		Name:      "eval",
 		Usage:     "measure a trained vector on labelled pairs",
 		ArgsUsage: "DATASET",
-		Flags: embedderFlags(traitFlag(), upstreamFlag(),
+		Flags: embedderFlags(append(baselineFlags(), traitFlag(), upstreamFlag(),
 			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write the full report to `DIR`"},
-			jsonFlag()),
+			jsonFlag())...),
 		Action: runEval,
 	}
 }
@@ -31,6 +31,10 @@ func runEval(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	baselines, err := planBaselines(c, v.Trait, d.Pairs)
+	if err != nil {
+		return err
+	}
 	e, err := embedderFor(c, v)
 	if err != nil {
 		return err
@@ -38,6 +42,13 @@ func runEval(c *cli.Context) error {
 	report, err := trainer.Evaluate(c.Context, v, e, d.Pairs)
 	if err != nil {
 		return err
+	}
+	for _, run := range baselines {
+		b, err := run()
+		if err != nil {
+			return err
+		}
+		report.Baselines = append(report.Baselines, b)
 	}
 	if dir := c.String("output"); dir != "" {
 		if err := report.Save(dir); err != nil {

@@ -38,17 +38,18 @@ func printJSON(v any) error {
 
 // A summary is a report as JSON: its headlines, then all its metrics.
 type summary struct {
-	Trait        string       `json:"trait"`
-	Vector       string       `json:"vector,omitempty"`
-	Alpha        float64      `json:"alpha"`
-	Pairs        int          `json:"pairs"`
-	SignAccuracy *float64     `json:"sign_accuracy"`
-	Spearman     *float64     `json:"spearman"`
-	Threshold    *float64     `json:"threshold"`
-	Validation   string       `json:"validation"`
-	Metrics      eval.Metrics `json:"metrics"`
-	Notes        []string     `json:"notes"`
-	Paper        []paper.Row  `json:"paper,omitempty"`
+	Trait        string          `json:"trait"`
+	Vector       string          `json:"vector,omitempty"`
+	Alpha        float64         `json:"alpha"`
+	Pairs        int             `json:"pairs"`
+	SignAccuracy *float64        `json:"sign_accuracy"`
+	Spearman     *float64        `json:"spearman"`
+	Threshold    *float64        `json:"threshold"`
+	Validation   string          `json:"validation"`
+	Metrics      eval.Metrics    `json:"metrics"`
+	Baselines    []eval.Baseline `json:"baselines,omitempty"`
+	Notes        []string        `json:"notes"`
+	Paper        []paper.Row     `json:"paper,omitempty"`
 }
 
 // printReport prints the report's warnings, then its summary.
@@ -61,6 +62,7 @@ func printReport(c *cli.Context, v *vector.Vector, r *eval.Report, s summary) er
 	}
 	s.Trait, s.Alpha, s.Threshold = v.Trait.Name, v.Alpha, v.Flag.Threshold
 	s.Pairs, s.Validation, s.Metrics, s.Notes = r.Metrics.Pairs, r.Validation, r.Metrics, append([]string{}, r.Notes...)
+	s.Baselines = r.Baselines
 	if e := r.Metrics.SignAccuracy; e != nil {
 		s.SignAccuracy = &e.Value
 	}
