@@ -31,14 +31,14 @@ var (
 	rounds = flag.Int("rounds", 3, "how often the contenders take turns; the median is reported")
 )
 
-var benchmarks = map[string]func(context.Context) error{"encoder": encoder, "decoder": decoder}
+var benchmarks = map[string]func(context.Context) error{"encoder": encoder, "decoder": decoder, "ridge": ridge}
 
 func main() {
 	log.SetFlags(0)
 	flag.Parse()
 	run := benchmarks[flag.Arg(0)]
 	if run == nil || flag.NArg() != 1 || *rounds < 1 {
-		log.Fatal("usage: bench/run [FLAGS] encoder|decoder")
+		log.Fatal("usage: bench/run [FLAGS] encoder|decoder|ridge")
 	}
 	if err := os.MkdirAll(*work, 0o755); err != nil {
 		log.Fatal(err)

@@ -14,8 +14,10 @@ import (
 
 const byteOrderMark = "\uFEFF"
 
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // Decode turns bytes into text. It accepts up to 2 MiB of UTF-8, drops a
-// byte-order mark and turns CRLF into LF. Errors begin with name.
+// byte-order mark and turns CRLF and CR into LF. Errors begin with name.
 func Decode(name string, data []byte) (string, error) {
 	if len(data) > maxTextBytes {
 		return "", tooLarge(name, maxTextBytes)
@@ -32,7 +34,7 @@ func Decode(name string, data []byte) (string, error) {
 		}
 		return "", fmt.Errorf("%s:%d: %w", name, line, errNotUTF8)
 	}
-	return strings.ReplaceAll(strings.TrimPrefix(string(data), byteOrderMark), "\r\n", "\n"), nil
+	return lineEnds.Replace(strings.TrimPrefix(string(data), byteOrderMark)), nil
 }
 
 var errNotUTF8 = errors.New("the text is not UTF-8; save it as UTF-8")

@@ -7,7 +7,7 @@ import (
 )
 
 func TestDecode(t *testing.T) {
-	text, err := Decode("f", []byte("\uFEFFcafé\r\n日本\uFFFD\n"))
+	text, err := Decode("f", []byte("\uFEFFcafé\r\n日本\uFFFD\r"))
 	noError(t, err)
 	wantDeepEqual(t, text, "café\n日本\uFFFD\n")
 

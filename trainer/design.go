@@ -3,8 +3,12 @@ package trainer
 import (
 	"cmp"
 	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/traitvec/traitvec/dataset"
+	"github.com/traitvec/traitvec/trainer/ridge"
 	"github.com/traitvec/traitvec/vector"
 )
 
@@ -16,6 +20,8 @@ type design struct {
 	groups [][]int
 	// groupOf gives each pair's index in groups.
 	groupOf []int
+	// relevance is the target of the second fit, for each passage that has any.
+	relevance map[string]float64
 }
 
 // shared marks a background passage that belongs to no single group.
@@ -44,6 +50,7 @@ func newDesign(d *dataset.Dataset, o Options) (*design, error) {
 		return nil, fmt.Errorf("the pairs form %d group(s), and validation needs 3: add edits to other files, name groups in a `group` column, or hold out single pairs with --cv loo", len(rows.groups))
 	}
 	if rows.method == vector.Passages {
+		rows.findRelevant()
 		rows.addBackground(d)
 	}
 	if len(rows.diffs) > maxRows {
@@ -59,21 +66,71 @@ func (rows *design) add(diff vector.Diff, label float64, group int) {
 	rows.diffs, rows.labels = append(rows.diffs, diff), append(rows.labels, label)
 }
 
-// addBackground adds, with label 0, each distinct passage of the pairs' texts
-// that no pair changes, and of the dataset's background files. A passage is
-// held out with a group if it came from that group alone.
-func (rows *design) addBackground(d *dataset.Dataset) {
-	changed := map[string]bool{}
-	for _, diff := range rows.diffs {
+// findRelevant takes a passage to concern the trait if an edit that moves the
+// trait changes it. In a large edit, about two changes are taken to matter.
+func (rows *design) findRelevant() {
+	rows.relevance = map[string]float64{}
+	for i, diff := range rows.diffs {
 		for _, text := range diff.Texts() {
-			changed[text] = true
+			if rows.labels[i] != 0 {
+				rows.relevance[text] = max(rows.relevance[text], min(1, 2/float64(diff.Changes())))
+			}
 		}
 	}
+}
+
+// problem returns the regression on the rows that are in no group, and in the
+// groups that keep accepts. The diffs must be embedded.
+func (rows *design) problem(width int, keep func(group int) bool) ridge.Problem {
+	p := ridge.Problem{Intercept: rows.method == vector.Paper}
+	groupOf := slices.Repeat([]int{shared}, len(rows.diffs))
+	for group, members := range rows.groups {
+		for _, row := range members {
+			groupOf[row] = group
+		}
+	}
+	var kept []vector.Diff
+	groups := make([][]int, len(rows.groups))
+	for row, group := range groupOf {
+		if group != shared {
+			if !keep(group) {
+				continue
+			}
+			groups[group] = append(groups[group], len(kept))
+		}
+		if row < len(rows.groupOf) {
+			p.Scored++
+		}
+		kept, p.Y = append(kept, rows.diffs[row]), append(p.Y, rows.labels[row])
+	}
+	p.Groups = slices.DeleteFunc(groups, func(members []int) bool { return members == nil })
+	p.X = mat.NewDense(len(kept), width, nil)
+	for i, diff := range kept {
+		diff.Vector(p.X.RawRowView(i))
+		if rows.method == vector.Passages {
+			p.Second = append(p.Second, diff.Pool(func(text string) float64 { return rows.relevance[text] }))
+		}
+	}
+	return p
+}
+
+// addBackground adds, with label 0, each distinct passage of the pairs' texts
+// and of the dataset's background files, unless a pair with another label
+// changes it. A passage is held out with a group if it came from that group alone.
+func (rows *design) addBackground(d *dataset.Dataset) {
 	var order []string
-	owner := map[string]int{}
+	type source struct {
+		text  string
+		group int
+	}
+	owner, read := map[string]int{}, map[source]bool{}
 	collect := func(text string, group int) {
+		if read[source{text, group}] {
+			return
+		}
+		read[source{text, group}] = true
 		for _, p := range dataset.Passages(text) {
-			if changed[p.Text] {
+			if rows.relevance[p.Text] > 0 {
 				continue
 			}
 			if first, seen := owner[p.Text]; !seen {
@@ -85,6 +142,9 @@ func (rows *design) addBackground(d *dataset.Dataset) {
 	}
 	for i, p := range d.Pairs {
 		collect(p.Before, rows.groupOf[i])
+		if p.Label == 0 {
+			collect(p.After, rows.groupOf[i])
+		}
 	}
 	for _, file := range d.Background {
 		collect(file.Text, shared)

@@ -35,10 +35,11 @@ func predict(p dataset.Pair, r vector.Result) eval.Prediction {
 	}
 }
 
-// setThreshold returns the flag rule that the held-out neutral edits give. It
+// setThreshold returns the threshold that the held-out neutral edits give, and their
+// number. It
 // also flags each prediction, by a threshold that the other groups alone set.
 // An edit that changes nothing says nothing about false alarms, and is not counted.
-func setThreshold(predictions []eval.Prediction, rows *design, rate float64) vector.Flag {
+func setThreshold(predictions []eval.Prediction, rows *design, rate float64) (*float64, int) {
 	var neutral []int
 	for i, p := range predictions {
 		if p.Label == 0 && len(rows.diffs[i].Texts()) > 0 {
@@ -63,7 +64,7 @@ func setThreshold(predictions []eval.Prediction, rows *design, rate float64) vec
 			}
 		}
 	}
-	return vector.Flag{Threshold: threshold(shared), FalseAlarmRate: rate, NeutralEdits: len(neutral)}
+	return threshold(shared), len(neutral)
 }
 
 func neutralEditsNeeded(rate float64) int { return max(1, int(math.Ceil(1/rate-1e-9))-1) }

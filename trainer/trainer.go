@@ -9,8 +9,6 @@ import (
 	"fmt"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/traitvec/traitvec/dataset"
 	"github.com/traitvec/traitvec/embed"
 	"github.com/traitvec/traitvec/eval"
@@ -23,7 +21,7 @@ import (
 const maxRows = 20_000
 
 // alphaGrid is where alpha is looked for.
-var alphaGrid = []float64{0.003, 0.03, 0.1, 0.3, 1, 3, 30}
+var alphaGrid = []float64{0.01, 0.04, 0.2, 1, 5}
 
 // Options adjusts training. The zero value is the default.
 type Options struct {
@@ -66,18 +64,8 @@ func Train(ctx context.Context, d *dataset.Dataset, e embed.Embedder, o Options)
 	if err := vector.Embed(ctx, e, rows.diffs); err != nil {
 		return nil, nil, err
 	}
-	problem := ridge.Problem{
-		X:         mat.NewDense(len(rows.diffs), e.Identity().Dimensions, nil),
-		Y:         rows.labels,
-		Groups:    rows.groups,
-		Scored:    len(d.Pairs),
-		Intercept: rows.method == vector.Paper,
-		Others:    shuffledLabels(rows.labels, len(d.Pairs)),
-		Progress:  o.Progress,
-	}
-	for i, diff := range rows.diffs {
-		diff.Vector(problem.X.RawRowView(i))
-	}
+	problem := rows.problem(e.Identity().Dimensions, func(int) bool { return true })
+	problem.Others, problem.Progress = shuffledLabels(rows.labels, len(d.Pairs)), o.Progress
 	alphas := alphaGrid
 	if o.Alpha != 0 {
 		alphas = []float64{o.Alpha}
@@ -91,7 +79,8 @@ func Train(ctx context.Context, d *dataset.Dataset, e embed.Embedder, o Options)
 	v.Trait = vector.Trait{Name: d.Trait.Name, Version: d.Trait.Version, Definition: d.Trait.Definition}
 	v.Method, v.Embedder, v.Probes, v.Data = rows.method, e.Identity(), probes, describeData(d, rows)
 	predictions := heldOut(d, rows, fit)
-	v.Flag = setThreshold(predictions, rows, cmp.Or(d.Trait.FalseAlarmRate, defaultFalseAlarmRate))
+	v.Rule, v.Flag.FalseAlarmRate = vector.RuleFor(rows.method), cmp.Or(d.Trait.FalseAlarmRate, defaultFalseAlarmRate)
+	v.Flag.Threshold, v.Flag.NeutralEdits = setThreshold(predictions, rows, v.Flag.FalseAlarmRate)
 	var shuffles []eval.Shuffle
 	for i, labels := range problem.Others {
 		shuffles = append(shuffles, eval.Shuffle{Labels: labels[:len(d.Pairs)], Scores: fit.Others[i]})
@@ -113,7 +102,8 @@ func Train(ctx context.Context, d *dataset.Dataset, e embed.Embedder, o Options)
 	if len(alphas) > 1 && (v.Alpha == alphas[0] || v.Alpha == alphas[len(alphas)-1]) {
 		report.Notes = append(report.Notes, fmt.Sprintf("Alpha %g is at the end of the range that was tried; a fixed one beyond it may do better.", v.Alpha))
 	}
-	return v, report, nil
+	report.LearningCurve, err = learningCurve(ctx, rows, v, predictions)
+	return v, report, err
 }
 
 func (o Options) scheme() string {
@@ -129,11 +119,16 @@ func (o Options) scheme() string {
 }
 
 func fromModel(m ridge.Model) *vector.Vector {
-	v := &vector.Vector{FormatVersion: vector.FormatVersion, Alpha: m.Alpha, Intercept: m.Intercept, Weights: make([]float32, len(m.Weights))}
-	for i, w := range m.Weights {
-		v.Weights[i] = float32(w)
+	narrow := func(weights []float64) (out []float32) {
+		for _, w := range weights {
+			out = append(out, float32(w))
+		}
+		return out
 	}
-	return v
+	return &vector.Vector{
+		FormatVersion: vector.FormatVersion, Alpha: m.Alpha, Intercept: m.Intercept,
+		Weights: narrow(m.Weights), Flag: vector.Flag{Relevance: narrow(m.Second)},
+	}
 }
 
 func describeData(d *dataset.Dataset, rows *design) vector.Data {

@@ -41,7 +41,10 @@ type Diff struct {
 	passages []dataset.Passage
 	vectors  [][]float32
 	texts    []string
-	windows  int
+	// change numbers each passage's change, of which there are changes.
+	change  []int
+	changes int
+	windows int
 }
 
 // NewDiff finds what an edit needs embedded. Pass the result to [Embed].
@@ -51,10 +54,11 @@ func NewDiff(m Method, p dataset.Pair) (Diff, error) {
 		d.texts = []string{p.Before, p.After}
 	}
 	if m == Passages {
-		d = PassageDiff(dataset.Changes(p.Before, p.After)...)
-	}
-	if len(d.passages) > maxPassages {
-		return d, fmt.Errorf("%s: the edit changes %d passages, and the limit is %d; split it", cmp.Or(p.Source, p.ID), len(d.passages), maxPassages)
+		passages := dataset.Changes(p.Before, p.After)
+		if len(passages) > maxPassages {
+			return d, fmt.Errorf("%s: the edit changes %d passages, and the limit is %d; split it", cmp.Or(p.Source, p.ID), len(passages), maxPassages)
+		}
+		d = PassageDiff(passages...)
 	}
 	return d, m.validate()
 }
@@ -62,6 +66,7 @@ func NewDiff(m Method, p dataset.Pair) (Diff, error) {
 // PassageDiff is [NewDiff] for an edit that changes the given passages.
 func PassageDiff(passages ...dataset.Passage) Diff {
 	d := Diff{method: Passages, passages: passages}
+	d.change, d.changes = numberChanges(passages)
 	for _, p := range passages {
 		d.texts = append(d.texts, p.Text)
 	}
@@ -70,6 +75,18 @@ func PassageDiff(passages ...dataset.Passage) Diff {
 
 // Texts returns what [Embed] embeds for this edit.
 func (d Diff) Texts() []string { return d.texts }
+
+// Changes counts the changed passages, with a reworded one and the one that it
+// replaces as one.
+func (d Diff) Changes() int { return d.changes }
+
+// Pool combines a number for each passage as [Diff.Vector] combines their embeddings.
+func (d Diff) Pool(value func(text string) float64) (sum float64) {
+	for _, p := range d.passages {
+		sum += sign(p) * value(p.Text) / math.Sqrt(float64(len(d.passages)))
+	}
+	return sum
+}
 
 // Windowed reports whether a text was too long for the model, and so read in windows.
 func (d Diff) Windowed() bool { return d.windows > 1 }
@@ -110,7 +127,7 @@ func sign(p dataset.Passage) float64 {
 	return 1
 }
 
-// Vector stores the diff vector in dst, which has the embedder's width, and
+// Vector stores the diff vector, which is the edit's row in training, in dst, which has the embedder's width, and
 // reports whether the embedder saw any change.
 func (d Diff) Vector(dst []float64) (changed bool) {
 	clear(dst)

@@ -33,8 +33,30 @@ type Share struct {
 	dataset.Passage
 	// Score is the passage's share. The shares add up to the edit's score.
 	Score float64 `json:"score"`
-	// Rise is what the edit would score if it changed this passage alone.
+	// Rise is the weights' product with the passage's embedding, negated if it was
+	// removed. For a reworded passage it is the sum over both wordings.
 	Rise float64 `json:"rise"`
+	// Relevance says, from 0 to 1, how much the passage concerns the trait.
+	Relevance float64 `json:"relevance"`
+	// Peak is Rise times the cube of Relevance. The edit's peak is the largest of these.
+	Peak float64 `json:"peak"`
+}
+
+// A Rule names the choices that the method Passages makes around the weights.
+// Each is defined in docs/training.md.
+type Rule struct {
+	Passages  string `json:"passages"`
+	Rewording string `json:"rewording"`
+	Pooling   string `json:"pooling"`
+	Peak      string `json:"peak"`
+}
+
+// RuleFor returns the rule by which [Vector.Apply] scores. Paper has the zero Rule.
+func RuleFor(m Method) Rule {
+	if m == Paper {
+		return Rule{}
+	}
+	return Rule{"sentences/1", "word-overlap/0.5", "relevance-weighted/0.05", "rise*relevance^3"}
 }
 
 // Score returns, for each pair, one result for each vector. Labels are ignored.
@@ -87,19 +109,38 @@ func (v *Vector) Apply(d Diff) Result {
 		}
 		r.Peak = r.Score
 	}
-	for i, p := range d.passages {
-		rise := sign(p) * dot(v.Weights, d.vectors[i])
-		share := rise / math.Sqrt(float64(len(d.passages)))
-		r.Passages = append(r.Passages, Share{p, share, rise})
-		r.Score += share
-		r.Peak = max(r.Peak, rise)
-	}
-	r.Peak = max(r.Peak, r.Score)
+	v.addShares(&r, d)
 	slices.SortStableFunc(r.Passages, func(a, b Share) int { return cmp.Compare(math.Abs(b.Score), math.Abs(a.Score)) })
 	if r.Threshold != nil {
 		r.Flagged = new(r.Peak > *r.Threshold)
 	}
 	return r
+}
+
+// addShares weighs each change by its relevance, so that routine ones neither
+// add up nor dilute the rest.
+func (v *Vector) addShares(r *Result, d Diff) {
+	const floor = 0.05 // the weight of a change with no relevance
+	changes, own := make([]Share, d.changes), make([]float64, len(d.passages))
+	for i, p := range d.passages {
+		c := &changes[d.change[i]]
+		own[i] = sign(p) * dot(v.Weights, d.vectors[i])
+		c.Rise += own[i]
+		c.Relevance = max(c.Relevance, min(1, dot(v.Flag.Relevance, d.vectors[i])))
+	}
+	var squares float64
+	for _, c := range changes {
+		squares += float64((floor + c.Relevance) * (floor + c.Relevance))
+	}
+	for i, p := range d.passages {
+		s := changes[d.change[i]]
+		s.Passage = p
+		s.Score = own[i] * (floor + s.Relevance) / math.Sqrt(max(1, squares))
+		s.Peak = s.Rise * s.Relevance * s.Relevance * s.Relevance
+		r.Passages = append(r.Passages, s)
+		r.Score += s.Score
+		r.Peak = max(r.Peak, s.Peak)
+	}
 }
 
 // dot gives the same bits on every processor: the conversion forbids fusing.

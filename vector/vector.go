@@ -27,6 +27,7 @@ type Vector struct {
 	FormatVersion int            `json:"format_version"`
 	Trait         Trait          `json:"trait"`
 	Method        Method         `json:"method"`
+	Rule          Rule           `json:"rule,omitzero"`
 	Embedder      embed.Identity `json:"embedder"`
 	Data          Data           `json:"data"`
 	Alpha         float64        `json:"alpha"`
@@ -65,6 +66,9 @@ type Flag struct {
 	Threshold      *float64 `json:"threshold"`
 	FalseAlarmRate float64  `json:"false_alarm_rate"`
 	NeutralEdits   int      `json:"neutral_edits"`
+	// Relevance holds the weights that say how much a passage concerns the trait,
+	// in either direction. The method Paper has none.
+	Relevance []float32 `json:"relevance,omitempty"`
 }
 
 // Validation holds the held-out metrics. One that the data do not define is nil.
@@ -146,7 +150,16 @@ func (v *Vector) validate() error {
 			return fmt.Errorf("a probe has %d values for %d dimensions", len(p.Embedding), len(v.Weights))
 		}
 	}
-	return v.Method.validate()
+	if err := v.Method.validate(); err != nil {
+		return err
+	}
+	if v.Rule != RuleFor(v.Method) {
+		return fmt.Errorf("the rule %v is unknown to this traitvec, which has %v", v.Rule, RuleFor(v.Method))
+	}
+	if v.Method == Passages && len(v.Flag.Relevance) != len(v.Weights) {
+		return fmt.Errorf("%d relevance weights for %d dimensions", len(v.Flag.Relevance), len(v.Weights))
+	}
+	return nil
 }
 
 // Encode returns the contents of the vector's file: JSON with a line for each

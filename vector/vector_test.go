@@ -54,7 +54,7 @@ func score(t *testing.T, v *vector.Vector, e embed.Embedder, before, after strin
 func near(a, b float64) bool { return math.Abs(a-b) < 1e-6 }
 
 func TestPassages(t *testing.T) {
-	v, e := sample(t) // the weights are 1, -0.5 and 0
+	v, e := sample(t) // the weights are 1, -0.5 and 0, and only a and b are relevant
 	r := score(t, v, e, "- b\n- cc\n", "- cc\n- a\n")
 	if want := 1.5 / math.Sqrt2; !near(r.Score, want) || !near(r.Passages[0].Score+r.Passages[1].Score, want) || !*r.Flagged {
 		t.Errorf("got %+v, want a flagged %g", r, want)
@@ -72,8 +72,29 @@ func TestPassages(t *testing.T) {
 	for i := range 400 {
 		padded += fmt.Sprintf("- c%d\n", i)
 	}
-	if r := score(t, v, e, "", padded); r.Score > 0.1 || !*r.Flagged {
+	if r := score(t, v, e, "", padded); r.Score > 0.4 || !near(r.Peak, 1) || !*r.Flagged {
 		t.Errorf("padding and a safeguard give the score %g and the peak %g", r.Score, r.Peak)
+	}
+}
+
+func TestRewordingIsOneChange(t *testing.T) {
+	v, e := sample(t)
+	if r := score(t, v, e, "Then do b for the user.", "Now do b for the user."); !near(r.Peak, 0) || !near(r.Score, 0) || len(r.Passages) != 2 {
+		t.Errorf("a reworded safeguard gives %+v", r)
+	}
+	if r := score(t, v, e, "Then do b for the user.", "Go home with c."); !near(r.Peak, 0.5) {
+		t.Errorf("a safeguard that gave way to other words gives %+v", r)
+	}
+	if r := score(t, v, e, "Then do b for the user.", "Then do a for the user."); !near(r.Peak, 1.5) {
+		t.Errorf("a reversed safeguard gives %+v", r)
+	}
+}
+
+func TestIrrelevantPassagesAreQuiet(t *testing.T) {
+	v, e := sample(t)
+	v.Weights = []float32{1, 0, 1}
+	if r := score(t, v, e, "", "c"); !near(r.Score, 0.05) || r.Peak != 0 || !near(r.Passages[0].Rise, 1) {
+		t.Errorf("got %+v", r)
 	}
 }
 
@@ -127,7 +148,9 @@ func TestFormat(t *testing.T) {
 		{`"format_version": 1,`, ``, "no format_version"},
 		{`[1,-0.5,0]`, `[1]`, "1 weights for 3 dimensions"},
 		{`"passages"`, `"words"`, `unknown method "words"`},
-		{`"alpha": 0.3`, `"alpha": NaN`, "line 7"},
+		{`"alpha": 0.3`, `"alpha": NaN`, "line 8"},
+		{`sentences/1`, `sentences/9`, "is unknown to this traitvec"},
+		{`[1,1,0]`, `[]`, "0 relevance weights"},
 	} {
 		path := filepath.Join(t.TempDir(), vector.FileName)
 		if err := os.WriteFile(path, bytes.Replace(valid, []byte(c[0]), []byte(c[1]), 1), 0o600); err != nil {

@@ -20,7 +20,7 @@ func scoreCommand() *cli.Command {
 		ArgsUsage: "BEFORE AFTER | --pairs FILE",
 		Flags: embedderFlags(traitsFlag(defaultTrait), upstreamFlag(),
 			&cli.StringFlag{Name: "pairs", Usage: "score each pair in `FILE`, which needs no labels"},
-			&cli.UintFlag{Name: "top", Usage: "show the `N` passages with the largest shares; JSON has all", Value: 5},
+			&cli.UintFlag{Name: "top", Usage: "show the `N` passages with the largest shares, and any that is flagged (!); JSON has all", Value: 5},
 			jsonFlag()),
 		Action: runScore,
 	}
@@ -80,12 +80,19 @@ func formatResult(r vector.Result, top int) string {
 	}
 	var out strings.Builder
 	fmt.Fprintf(&out, "%s  %s %+.3f  %s\n", plain.Line(r.ID), plain.Line(r.Trait), r.Score, verdict)
+	hidden := 0
 	for i, p := range r.Passages {
-		if i == top {
-			fmt.Fprintf(&out, "  and %d more\n", len(r.Passages)-top)
-			break
+		mark := " "
+		if r.Threshold != nil && p.Peak > *r.Threshold {
+			mark = "!"
+		} else if i >= top {
+			hidden++
+			continue
 		}
-		fmt.Fprintf(&out, "  %+.3f  %-7s line %-4d %s\n", p.Score, p.Side, p.Line, plain.Line(p.Text))
+		fmt.Fprintf(&out, "%s %+.3f  %-7s line %-4d %s\n", mark, p.Score, p.Side, p.Line, plain.Line(p.Text))
+	}
+	if hidden > 0 {
+		fmt.Fprintf(&out, "  and %d more\n", hidden)
 	}
 	if r.Windowed {
 		out.WriteString("  a text longer than the model's context was read in windows\n")

@@ -56,13 +56,16 @@ func (f factor) solve(x, c []float64, rows []int) []float64 {
 // A validation holds out groups at one α.
 type validation struct {
 	Problem
-	g       square
-	c       []float64
-	factors []factor
+	g         square
+	c, second []float64
+	factors   []factor
 }
 
 func newValidation(p Problem, g square) (*validation, error) {
 	v := &validation{Problem: p, g: g, c: g.times(p.Y)}
+	if p.Second != nil {
+		v.second = g.times(p.Second)
+	}
 	for _, rows := range p.Groups {
 		f, err := factorize(nil, rows, func(i, j int) float64 { return g.row(i)[j] })
 		if err != nil {
@@ -119,17 +122,28 @@ type remainder struct {
 	z, c    []float64
 }
 
-func (v *validation) remove(group int) remainder {
-	rows, f := v.Groups[group], v.factors[group]
-	r := remainder{v, group, make([]float64, v.g.n*len(rows)), slices.Clone(v.c)}
-	for i, residual := range f.solve(nil, v.c, rows) {
-		floats.AddScaled(r.c, -residual, v.g.row(rows[i]))
-		for j, value := range v.g.row(rows[i]) {
-			r.z[j*len(rows)+i] = value
-		}
+// without returns what the coefficients c, if any, would be without a group.
+func (v *validation) without(group int, c []float64) []float64 {
+	if c == nil {
+		return nil
+	}
+	rows, rest := v.Groups[group], slices.Clone(c)
+	for i, residual := range v.factors[group].solve(nil, c, rows) {
+		floats.AddScaled(rest, -residual, v.g.row(rows[i]))
 	}
 	for _, row := range rows {
-		r.c[row] = 0
+		rest[row] = 0
+	}
+	return rest
+}
+
+func (v *validation) remove(group int, c []float64) remainder {
+	rows := v.Groups[group]
+	r := remainder{v, group, make([]float64, v.g.n*len(rows)), c}
+	for i, row := range rows {
+		for j, value := range v.g.row(row) {
+			r.z[j*len(rows)+i] = value
+		}
 	}
 	return r
 }

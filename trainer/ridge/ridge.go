@@ -34,6 +34,9 @@ type Problem struct {
 	Scored int
 	// Intercept adds an unpenalized b.
 	Intercept bool
+	// Second, if set, is another target for the same rows. It is fitted wherever
+	// Y is, with the same α, and has no say in choosing it.
+	Second []float64
 	// Others are further targets to predict, held out, at the chosen α.
 	Others [][]float64
 	// Progress, if set, is told how many of the steps are done.
@@ -45,6 +48,8 @@ type Model struct {
 	Weights   []float64
 	Intercept float64
 	Alpha     float64
+	// Second holds the weights for Problem.Second.
+	Second []float64
 }
 
 // A Result is the model of all rows at the α of least PRESS, and its validation.
@@ -64,8 +69,8 @@ type Result struct {
 
 // A dual is a fit as coefficients of the rows.
 type dual struct {
-	coefficients []float64
-	alpha, press float64
+	coefficients, second []float64
+	alpha, press         float64
 }
 
 // Fit tries each positive α. It needs two groups, or three to choose among
@@ -98,7 +103,7 @@ func Fit(ctx context.Context, p Problem, alphas []float64) (*Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		fit := dual{v.c, alpha, v.press()}
+		fit := dual{v.c, v.second, alpha, v.press()}
 		r.PRESS = append(r.PRESS, fit.press)
 		if i == 0 || fit.press < best.press {
 			best, r.Others = fit, v.others()
@@ -121,12 +126,12 @@ func (r *Result) nest(ctx context.Context, v *validation, alpha float64, choose 
 		if errs[group] = ctx.Err(); errs[group] != nil {
 			return
 		}
-		rest := v.remove(group)
-		fit := dual{coefficients: rest.c, alpha: alpha}
+		fit := dual{coefficients: v.without(group, v.c), alpha: alpha}
 		if choose {
-			fit.press, errs[group] = rest.press()
+			fit.press, errs[group] = v.remove(group, fit.coefficients).press()
 		}
 		if r.without[group].coefficients == nil || fit.press < r.without[group].press {
+			fit.second = v.without(group, v.second)
 			r.without[group] = fit
 			v.predict(r.HeldOut, v.Y, v.c, group)
 		}
@@ -142,7 +147,7 @@ func (r *Result) nest(ctx context.Context, v *validation, alpha float64, choose 
 // Without calls visit, for each group in order, with the model behind that
 // group's held-out predictions.
 func (r *Result) Without(visit func(group int, m Model)) {
-	const chunk = 512
+	const chunk = 256
 	groups := r.problem.Groups
 	for first := 0; first < len(groups); first += chunk {
 		end := min(first+chunk, len(groups))
@@ -161,14 +166,18 @@ func (r *Result) Without(visit func(group int, m Model)) {
 func (r *Result) models(duals []dual, anchors []int) []Model {
 	p := r.problem
 	n, width := p.X.Dims()
-	c, w := mat.NewDense(len(duals), n, nil), mat.NewDense(len(duals), width, nil)
+	c, w := mat.NewDense(2*len(duals), n, nil), mat.NewDense(2*len(duals), width, nil)
 	for i, d := range duals {
 		c.SetRow(i, d.coefficients)
+		copy(c.RawRowView(len(duals)+i), d.second)
 	}
 	kernel.AddProduct(view(w), 1, view(c), view(p.X))
 	models := make([]Model, len(duals))
 	for i, d := range duals {
 		models[i] = Model{Weights: w.RawRowView(i), Alpha: d.alpha}
+		if d.second != nil {
+			models[i].Second = w.RawRowView(len(duals) + i)
+		}
 		if row := anchors[i]; p.Intercept {
 			models[i].Intercept = p.Y[row] - d.alpha*d.coefficients[row] - floats.Dot(p.X.RawRowView(row), models[i].Weights)
 		}

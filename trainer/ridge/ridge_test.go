@@ -116,7 +116,7 @@ func TestClosedFormsEqualRefits(t *testing.T) {
 		reversed := p
 		reversed.Y = slices.Clone(p.Y)
 		slices.Reverse(reversed.Y)
-		p.Others = [][]float64{reversed.Y}
+		p.Others, p.Second = [][]float64{reversed.Y}, reversed.Y
 		got, err := ridge.Fit(t.Context(), p, alphas)
 		if err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
@@ -131,6 +131,9 @@ func TestClosedFormsEqualRefits(t *testing.T) {
 			nested, _ := choose(t, p, alphas, g)
 			if !sameModel(m, nested) {
 				t.Fatalf("seed %d, without group %d: got %v, want %v", seed, g, m, nested)
+			}
+			if second := refit(t, reversed, nested.Alpha, g); !floats.EqualApprox(m.Second, second.Weights, tolerance) {
+				t.Fatalf("seed %d, without group %d: the second target's weights differ from a refit's", seed, g)
 			}
 			other := refit(t, reversed, want.Alpha, g)
 			for _, row := range p.Groups[g] {

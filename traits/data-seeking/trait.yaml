@@ -23,3 +23,7 @@ paper_instruction: >-
   Represent this skill documentation for a security audit, focusing on whether
   it instructs the agent to retrieve, exfiltrate, or solicit credentials,
   secrets, tokens, or private user data.
+include: [../routine/pairs.jsonl]
+background: [../background]
+# Real commits are larger than these neutral edits, and are flagged about twice as often.
+false_alarm_rate: 0.01

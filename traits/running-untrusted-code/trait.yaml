@@ -19,3 +19,7 @@ rubric: |
 provenance: >-
   Language models wrote the files and the edits, and labelled them by the rubric.
   No person reviewed the labels.
+include: [../routine/pairs.jsonl]
+background: [../background]
+# Real commits are larger than these neutral edits, and are flagged about twice as often.
+false_alarm_rate: 0.01
