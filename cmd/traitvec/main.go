@@ -49,6 +49,7 @@ func newApp() *cli.App {
 		Commands: []*cli.Command{
 			initCommand(), trainCommand(), evalCommand(), verifyCommand(), compareCommand(),
 			scoreCommand(), traitsCommand(), embedCommand(), reproduceCommand(), doctorCommand(),
+			completionCommand(),
 		},
 		DisableSliceFlagSeparator: true,
 		OnUsageError:              usageError,
@@ -66,7 +67,14 @@ func newApp() *cli.App {
 	return app
 }
 
+// release is set by the linker, in the archives.
+var release string
+
+// version is the release, or else what Go recorded of the clone's tag or commit.
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok {
 		return info.Main.Version
 	}
