@@ -1,0 +1,148 @@
+package project
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/traitvec/traitvec/internal/atomicfile"
+)
+
+// ApprovalsFile is the name of the approvals, at the top of the tree.
+const ApprovalsFile = ".traitvec-approvals.jsonl"
+
+const approvalsVersion = 1
+
+// A Kind is what an approval accepts.
+type Kind string
+
+const (
+	// Baseline accepts a new file, and gives the levels from which its edits add up.
+	Baseline Kind = "baseline"
+	// Edit accepts a change that leaves the file with the approved content.
+	Edit Kind = "edit"
+	// Removal accepts that the approved content is deleted, or no longer watched.
+	Removal Kind = "removal"
+)
+
+// An Approval accepts one content at one path.
+type Approval struct {
+	Path   string `json:"path"`
+	Kind   Kind   `json:"kind"`
+	Digest string `json:"digest"`
+	Reason string `json:"reason"`
+	// Levels are a baseline's reviewed levels by trait. One that is absent is 0.
+	Levels map[string]float64 `json:"levels,omitempty"`
+}
+
+// Approvals are those of a project, by path.
+type Approvals map[string][]Approval
+
+// Find returns the approval of a content, if there is one of that kind.
+func (as Approvals) Find(path string, kind Kind, digest string) (Approval, bool) {
+	for _, a := range as[path] {
+		if a.Kind == kind && a.Digest == digest {
+			return a, true
+		}
+	}
+	return Approval{}, false
+}
+
+// Baseline returns a path's reviewed baseline, of which it has at most one.
+func (as Approvals) Baseline(path string) (Approval, bool) {
+	for _, a := range as[path] {
+		if a.Kind == Baseline {
+			return a, true
+		}
+	}
+	return Approval{}, false
+}
+
+var digestForm = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
+
+// Add records an approval, in place of the same one or of an earlier baseline.
+func (as Approvals) Add(a Approval) error {
+	switch {
+	case !utf8.ValidString(a.Path):
+		return fmt.Errorf("the name %q is not UTF-8; rename the file", a.Path)
+	case !fs.ValidPath(a.Path) || a.Path == ".":
+		return fmt.Errorf("%q is not a file's path from the top of the tree", a.Path)
+	case a.Kind != Baseline && a.Kind != Edit && a.Kind != Removal:
+		return fmt.Errorf("the kind %q is unknown; the kinds are %s, %s and %s", a.Kind, Baseline, Edit, Removal)
+	case !digestForm.MatchString(a.Digest):
+		return fmt.Errorf("%q is not a digest; copy the one that check prints", a.Digest)
+	case strings.TrimSpace(a.Reason) == "":
+		return errors.New("the reason is empty; say why this is accepted")
+	case len(a.Levels) > 0 && a.Kind != Baseline:
+		return fmt.Errorf("only a %s has levels", Baseline)
+	}
+	as[a.Path] = append(slices.DeleteFunc(as[a.Path], func(old Approval) bool {
+		return old.Kind == a.Kind && (a.Kind == Baseline || old.Digest == a.Digest)
+	}), a)
+	return nil
+}
+
+type approvalsHeader struct {
+	FormatVersion int `json:"format_version"`
+}
+
+// Save writes [ApprovalsFile] in dir, a line for each approval in the order of the paths.
+func (as Approvals) Save(dir string) error {
+	return atomicfile.Write(filepath.Join(dir, ApprovalsFile), func(w io.Writer) error {
+		out := json.NewEncoder(w)
+		out.SetEscapeHTML(false)
+		err := out.Encode(approvalsHeader{approvalsVersion})
+		for _, path := range slices.Sorted(maps.Keys(as)) {
+			for _, a := range as[path] {
+				err = cmp.Or(err, out.Encode(a))
+			}
+		}
+		return err
+	})
+}
+
+func loadApprovals(t *Tree) (Approvals, error) {
+	as := Approvals{}
+	data, err := t.readPolicy(ApprovalsFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return as, nil
+	} else if err != nil {
+		return nil, err
+	}
+	var header approvalsHeader
+	number := 0
+	for line := range bytes.Lines(bytes.TrimPrefix(data, []byte("\uFEFF"))) {
+		var a Approval
+		switch number++; {
+		case len(bytes.TrimSpace(line)) == 0:
+		case !utf8.Valid(line):
+			err = errors.New("the text is not UTF-8; save it as UTF-8")
+		case header.FormatVersion == 0:
+			if json.Unmarshal(line, &header) != nil || header.FormatVersion != approvalsVersion {
+				err = fmt.Errorf(`this traitvec reads only files that begin with {"format_version":%d}; restore that line, or upgrade traitvec`, approvalsVersion)
+			}
+		default:
+			in := json.NewDecoder(bytes.NewReader(line))
+			in.DisallowUnknownFields()
+			if err = in.Decode(&a); err != nil || in.More() {
+				err = fmt.Errorf("%w; write one approval on each line", cmp.Or(err, errors.New("text follows the approval")))
+			} else {
+				err = as.Add(a)
+			}
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s:%d: %w", ApprovalsFile, number, err)
+		}
+	}
+	return as, nil
+}

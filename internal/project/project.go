@@ -1,0 +1,180 @@
+// Package project reads what a repository says about its agent files: which
+// they are, which traits measure them, and what has been approved.
+//
+// Take a [Tree] from [Working], [Index], [Revision] or [Folder], and [Load] it.
+// Paths are slash-separated and relative to the top of the tree. The files are
+// specified in docs/gate.md.
+package project
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"math"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/parser"
+
+	"github.com/traitvec/traitvec/dataset"
+	"github.com/traitvec/traitvec/traits"
+	"github.com/traitvec/traitvec/vector"
+)
+
+// ConfigFile is the name of the configuration, at the top of the tree.
+const ConfigFile = ".traitvec.yaml"
+
+// Config is the contents of [ConfigFile]. The zero value is the default.
+type Config struct {
+	// Include adds to the files that are known by name. Exclude wins over both.
+	Include []string `yaml:"include"`
+	Exclude []string `yaml:"exclude"`
+	// Traits are shipped traits' names and vectors' paths. None means every shipped trait.
+	Traits []string `yaml:"traits"`
+	// Thresholds replace the vectors' own, by the trait's name.
+	Thresholds map[string]float64 `yaml:"thresholds"`
+}
+
+// A Project is the policy that one tree holds.
+type Project struct {
+	Config
+	// Vectors are the configured traits, with the configured thresholds.
+	Vectors   []*vector.Vector
+	Approvals Approvals
+}
+
+// Load reads a tree's configuration, vectors and approvals.
+func Load(t *Tree) (*Project, error) {
+	var p Project
+	var err error
+	if p.Config, err = loadConfig(t); err != nil {
+		return nil, err
+	}
+	if p.Approvals, err = loadApprovals(t); err != nil {
+		return nil, err
+	}
+	names := p.Traits
+	if len(names) == 0 {
+		names = traits.Names()
+	}
+	unused := maps.Clone(p.Thresholds)
+	for _, name := range names {
+		v, err := loadVector(t, name)
+		if err != nil {
+			return nil, fmt.Errorf("%s: traits: %w", ConfigFile, err)
+		}
+		if slices.ContainsFunc(p.Vectors, func(other *vector.Vector) bool { return other.Trait.Name == v.Trait.Name }) {
+			return nil, fmt.Errorf("%s: traits: two are named %s; keep one", ConfigFile, v.Trait.Name)
+		}
+		delete(unused, v.Trait.Name)
+		p.Vectors = append(p.Vectors, v)
+	}
+	if len(unused) > 0 {
+		return nil, fmt.Errorf("%s: thresholds: %s is not among the traits; correct the name, or list it under traits", ConfigFile, slices.Sorted(maps.Keys(unused))[0])
+	}
+	p.Use(p.Vectors)
+	return &p, nil
+}
+
+// Use replaces the project's vectors, and gives them its thresholds.
+func (p *Project) Use(vectors []*vector.Vector) {
+	p.Vectors = vectors
+	for _, v := range vectors {
+		if threshold, ok := p.Thresholds[v.Trait.Name]; ok {
+			v.Flag.Threshold = &threshold
+		}
+	}
+}
+
+// PolicyFiles lists the paths that decide what passes, whether or not they exist.
+func (c Config) PolicyFiles() []string {
+	files := []string{ConfigFile, ApprovalsFile}
+	for _, name := range c.Traits {
+		files = append(files, vectorPath(name))
+	}
+	return files
+}
+
+func vectorPath(name string) string {
+	if name = filepath.ToSlash(name); path.Ext(name) != ".json" {
+		return path.Join(name, vector.FileName)
+	}
+	return path.Clean(name)
+}
+
+func loadVector(t *Tree, name string) (*vector.Vector, error) {
+	if slices.Contains(traits.Names(), name) {
+		return traits.Load(name)
+	}
+	if filepath.IsAbs(name) {
+		return vector.Load(name)
+	}
+	data, err := t.readPolicy(vectorPath(name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s is neither a vector in the same tree nor a shipped trait (%s); commit the vector, or correct the name", name, strings.Join(traits.Names(), ", "))
+	}
+	if err != nil {
+		return nil, err
+	}
+	v, err := vector.Parse(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return v, nil
+}
+
+// readPolicy reads one of [Config.PolicyFiles], even if git ignores it.
+func (t *Tree) readPolicy(name string) ([]byte, error) {
+	target, err := t.resolve(name)
+	switch {
+	case err != nil:
+		return nil, err
+	case target != name && fs.ValidPath(name):
+		return nil, fmt.Errorf("%s: a link or a submodule is in the way, so a change to it could not be reported; keep the file itself there", name)
+	case t.dir == "" && !t.Has(name):
+		return nil, os.ErrNotExist
+	}
+	return t.readAll(name, 32<<20)
+}
+
+func loadConfig(t *Tree) (c Config, err error) {
+	data, err := t.readPolicy(ConfigFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return c, nil
+	} else if err != nil {
+		return c, err
+	}
+	text, err := dataset.Decode(ConfigFile, data)
+	if err != nil {
+		return c, err
+	}
+	const remedy = `the keys are include, exclude and traits, which are lists, and thresholds, which maps traits to numbers; quote a glob that begins with *`
+	if file, err := parser.ParseBytes([]byte(text), 0); err == nil && len(file.Docs) > 1 {
+		return c, fmt.Errorf("%s: more than one YAML document; remove the --- between them", ConfigFile)
+	}
+	if err := yaml.UnmarshalWithOptions([]byte(text), &c, yaml.Strict()); err != nil {
+		if located, ok := errors.AsType[yaml.Error](err); ok && located.GetToken() != nil {
+			return c, fmt.Errorf("%s:%d: %s; %s", ConfigFile, located.GetToken().Position.Line, located.GetMessage(), remedy)
+		}
+		return c, fmt.Errorf("%s: %w; %s", ConfigFile, err, remedy)
+	}
+	for _, globs := range [][]string{c.Include, c.Exclude} {
+		for i, glob := range globs {
+			if globs[i] = strings.TrimPrefix(path.Clean(glob), "/"); !doublestar.ValidatePattern(glob) || globs[i] == "." || !fs.ValidPath(globs[i]) {
+				return c, fmt.Errorf("%s: %q is not a glob; write one from the top of the tree, such as prompts/**/*.md", ConfigFile, glob)
+			}
+		}
+	}
+	for name, threshold := range c.Thresholds {
+		if !(threshold >= 0) || math.IsInf(threshold, 0) {
+			return c, fmt.Errorf("%s: thresholds: that of %s must be a number of at least 0", ConfigFile, name)
+		}
+	}
+	return c, nil
+}
