@@ -28,6 +28,7 @@ func embedderFlags(flags ...cli.Flag) []cli.Flag {
 	const model, remote = "Embedder:", "Embedding servers (the key is read from TRAITVEC_API_KEY):"
 	return append(flags,
 		&cli.StringFlag{Category: model, Name: "model", Usage: "hub name or folder of the `MODEL`; NAME@REVISION pins a revision", EnvVars: []string{"TRAITVEC_MODEL"}},
+		&cli.StringFlag{Category: model, Name: "precision", Usage: "`PRECISION` in process: exact, or fast (int8 or bfloat16, where the processor has them)", Value: "exact", EnvVars: []string{"TRAITVEC_PRECISION"}},
 		&cli.StringFlag{Category: model, Name: "embeddings", Usage: "read embeddings from a Parquet or Arrow `FILE`, and run no model"},
 		&cli.Int64Flag{Category: model, Name: "cache-size", Usage: "keep the embedding cache under `MIB` mebibytes", Value: 4096, EnvVars: []string{"TRAITVEC_CACHE_SIZE"}},
 		&cli.StringSliceFlag{Category: remote, Name: "server", Usage: "embed at `URL`; repeat to share the load [$TRAITVEC_SERVER, separated by spaces]"},
@@ -83,10 +84,14 @@ func openBackend(c *cli.Context, want embed.Identity) (embed.Embedder, error) {
 			Concurrency: c.Int("concurrency"), Timeout: c.Duration("timeout"), Warn: warnOf,
 		})
 	}
+	precision := c.String("precision")
+	if precision != "exact" && precision != "fast" {
+		return nil, fmt.Errorf("--precision is %q; use exact or fast", precision)
+	}
 	var download progress
 	return local.Open(c.Context, local.Options{
 		Model: want.Model, Revision: want.Revision, Pooling: want.Pooling, Instruction: want.Instruction, Dimensions: want.Dimensions,
-		Warn: warnOf,
+		Fast: precision == "fast", Warn: warnOf,
 		Progress: func(file string, done, total int64) {
 			download.update(fmt.Sprintf("downloading %s (%d MB)", file, total/1e6), done, total)
 		},

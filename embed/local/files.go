@@ -65,7 +65,7 @@ func (f *files) checkRoom(warn func(error)) error {
 	return nil
 }
 
-func (f *files) network(ctx context.Context) (*safetensors.Weights, network.Network, error) {
+func (f *files) network(ctx context.Context, fast bool) (*safetensors.Weights, network.Network, error) {
 	var paths []string
 	for _, shard := range f.shards {
 		path, err := f.Repo.Fetch(ctx, shard)
@@ -78,7 +78,7 @@ func (f *files) network(ctx context.Context) (*safetensors.Weights, network.Netw
 	if err != nil {
 		return nil, nil, err
 	}
-	net, err := network.New(f.Config, weights)
+	net, err := network.New(f.Config, weights, fast)
 	if err != nil {
 		return nil, nil, errors.Join(err, weights.Close())
 	}

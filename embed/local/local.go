@@ -7,6 +7,7 @@ package local
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"runtime"
@@ -21,8 +22,11 @@ import (
 	"github.com/traitvec/traitvec/internal/kernel"
 )
 
-// backend changes whenever a text's bits would.
-const backend = "local/1"
+// A backend's name changes whenever a text's bits would.
+const (
+	backend     = "local/1"
+	fastBackend = "local-fast/1"
+)
 
 // InnerLayers is the pooling that suits passages. For an encoder it concatenates
 // the token means of its layers, which the identity then lists, as in
@@ -43,7 +47,10 @@ type Options struct {
 	// Dimensions, if positive, keeps only that many leading values of the
 	// standard embedding, which suits models trained for it (Matryoshka).
 	Dimensions int
-	// Warn, if set, is told when the weights are larger than the memory.
+	// Fast trades a little precision for speed: int8 for an encoder, and bfloat16
+	// for a decoder. It takes AVX-512 with VNNI and BF16, and is ignored elsewhere.
+	Fast bool
+	// Warn, if set, is told when the weights are larger than the memory, or Fast is ignored.
 	Warn func(error)
 	// Progress, if set, is called as a file downloads, with counts in bytes.
 	Progress func(file string, done, total int64)
@@ -86,6 +93,12 @@ func Open(ctx context.Context, o Options) (*Embedder, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", o.Model, err)
 	}
+	arithmetic := backend
+	if o.Fast && kernel.HasFast() {
+		arithmetic = fastBackend
+	} else if o.Fast && o.Warn != nil {
+		o.Warn(errors.New("fast precision takes AVX-512 with VNNI and BF16, so this run is exact"))
+	}
 	return &Embedder{files: files, warn: o.Warn, pooling: pooling, identity: embed.Identity{
 		Model:       m.Repo.Name,
 		Revision:    m.Repo.Revision,
@@ -93,7 +106,7 @@ func Open(ctx context.Context, o Options) (*Embedder, error) {
 		Pooling:     name,
 		Instruction: o.Instruction,
 		Dimensions:  dimensions,
-		Backend:     backend,
+		Backend:     arithmetic,
 	}}, nil
 }
 
@@ -123,7 +136,7 @@ func (e *Embedder) load(ctx context.Context) (err error) {
 	if e.reader, err = e.files.Reader(ctx, e.identity.Instruction); err != nil {
 		return err
 	}
-	e.weights, e.network, err = e.files.network(ctx)
+	e.weights, e.network, err = e.files.network(ctx, e.identity.Backend == fastBackend)
 	return err
 }
 

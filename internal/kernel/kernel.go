@@ -27,10 +27,12 @@ const (
 	lanes64 = Lanes / 2
 )
 
+type tileFunc = func(c, start, bias, w, x, next []float32, rowStride, step, k int)
+
 // A set is one implementation of the kernels. They check no bounds.
 type set struct {
 	name    string
-	tile    func(c, start, bias, w, x, next []float32, rowStride, step, k int)
+	tile    tileFunc
 	tile64  func(c, w, x []float64, cStride, rowStride, step, k int)
 	norm    func(dst, x, gain, shift []float32, rows int, center, share, epsilon float32)
 	softmax func(x []float32, rows int, scale float32)
@@ -66,11 +68,15 @@ var zeros [MaxNormRows]float32
 //
 // over i < k. A nil start is zero, and start may be c.
 func Tile(c, start, w, x []float32, rowStride, step, k int) {
+	checkedTile(active.tile, c, start, w, x, rowStride, step, k)
+}
+
+func checkedTile(tile tileFunc, c, start, w, x []float32, rowStride, step, k int) {
 	if start == nil {
 		start = zeros[:]
 	}
 	_, _, _, _ = c[TileSize-1], start[TileSize-1], w[(Rows-1)*rowStride+(k-1)*step], x[k*Lanes-1]
-	active.tile(c, start, zeros[:], w, x, x, rowStride, step, k)
+	tile(c, start, zeros[:], w, x, x, rowStride, step, k)
 }
 
 // LayerNorm sets each lane of the panel dst to that of x, less its mean, over

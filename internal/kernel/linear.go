@@ -40,6 +40,12 @@ type Linear struct {
 	// BF16 may hold the weights in place of W, if In is a multiple of 16.
 	BF16 []uint16
 	Bias []float32 // [Out], or nil
+
+	// These are set by UseInt8 and UseBF16.
+	int8 *quantized
+	// paired means that each value of W, and of the input, is two bfloat16.
+	paired bool
+	narrow *Linear
 }
 
 // One pass reads depth inputs of at most Span panels, which then stay in the
@@ -61,19 +67,35 @@ func (l *Linear) run(dst, x Panels, add bool, threads int) {
 		len(l.W)+len(l.BF16) != l.In*l.Out || l.BF16 != nil && l.In%16 != 0 {
 		panic("kernel: mismatched shapes")
 	}
+	rows := l.rows
+	if l.int8 != nil || l.narrow != nil {
+		packed := scratch.Get().(*Panels)
+		defer scratch.Put(packed)
+		if l.int8 != nil {
+			quantizePanels(packed, x, l.int8.gain, threads)
+			rows = l.int8.rows
+		} else {
+			Narrow(packed, x, threads)
+			rows = l.narrow.rows
+		}
+		x = *packed
+	}
 	tiles := l.Out / Rows
 	spans := (x.Len() + Span - 1) / Span
 	parts := min(threads, tiles)
 	Parallel(threads, spans*parts, func(_, job int) {
 		span, part := job/parts, job%parts
 		first, end := span*x.Len()/spans, (span+1)*x.Len()/spans
-		l.rows(dst.Slice(first, end), x.Slice(first, end), part*tiles/parts*Rows, (part+1)*tiles/parts*Rows, add)
+		rows(dst.Slice(first, end), x.Slice(first, end), part*tiles/parts*Rows, (part+1)*tiles/parts*Rows, add)
 	})
 }
 
 // rows computes the outputs from first up to end.
 func (l *Linear) rows(dst, x Panels, first, end int, add bool) {
-	panels := x.Len()
+	panels, tile := x.Len(), active.tile
+	if l.paired {
+		tile = fast.tileBF16
+	}
 	var widened []float32
 	if l.BF16 != nil {
 		widened = Aligned[float32](Rows * depth)
@@ -94,7 +116,7 @@ func (l *Linear) rows(dst, x Panels, first, end int, add bool) {
 				}
 				// Each panel prefetches one row of the next tile's weights.
 				next := l.address(min(row+Rows+min(p, Rows-1), l.Out-1), i)
-				active.tile(c, start, bias, w, x.Data[(p*l.In+i)*Lanes:], next, stride, 1, k)
+				tile(c, start, bias, w, x.Data[(p*l.In+i)*Lanes:], next, stride, 1, k)
 			}
 		}
 	}

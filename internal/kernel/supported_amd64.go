@@ -13,3 +13,11 @@ func supported() []set {
 	}
 	return append(sets, plain)
 }
+
+// fastest returns the kernels of lower precision, if this processor runs them.
+func fastest() *fastSet {
+	if active.name == avx512.name && cpu.X86.HasAVX512VNNI && cpu.X86.HasAVX512BF16 {
+		return &vnni
+	}
+	return nil
+}

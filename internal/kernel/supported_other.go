@@ -4,3 +4,5 @@ package kernel
 
 // supported lists the sets that this processor runs, fastest first.
 func supported() []set { return []set{plain} }
+
+func fastest() *fastSet { return nil }

@@ -21,6 +21,8 @@ type keyRun struct {
 type attention struct {
 	heads, headSize int
 	runs            [][]keyRun // for each panel of queries
+	// narrow means that scores are computed in bfloat16, from the workspace's narrowK.
+	narrow bool
 }
 
 // A positionBias gives, for each head, what is added to the unscaled score of
@@ -28,7 +30,7 @@ type attention struct {
 type positionBias func(offset int) []float32
 
 func planAttention(b *batch, heads, headSize int, bias positionBias) *attention {
-	a := &attention{heads, headSize, make([][]keyRun, b.panels())}
+	a := &attention{heads: heads, headSize: headSize, runs: make([][]keyRun, b.panels())}
 	for p := range a.runs {
 		queries := b.tokens[p*kernel.Lanes:][:kernel.Lanes]
 		// Among the queries of one sequence, the first sees least and the last most.
@@ -96,18 +98,23 @@ func (a *attention) Forward(s *workspace, q kernel.Panels, firstPanel int) {
 	}
 	size := a.headSize * kernel.Lanes
 	sharing := q.Features / s.k.Features
+	// Narrowed queries and keys have two features in each row.
+	queries, keys, tile, depth := q, s.k, kernel.Tile, a.headSize
+	if a.narrow {
+		kernel.Narrow(&s.narrowQ, q, s.threads)
+		queries, keys, tile, depth = s.narrowQ, s.narrowK, kernel.NarrowTile, a.headSize/2
+	}
 	kernel.Parallel(s.threads, a.heads*q.Len(), func(worker, job int) {
 		head, p := job/q.Len(), job%q.Len()
 		runs := a.runs[firstPanel+p]
-		query := q.Panel(p)[head*size:][:size] // [headSize][lanes]
-		keyHead := head / sharing * size
+		query, keyHead := queries.Panel(p)[head*depth*kernel.Lanes:], head/sharing // [depth][lanes]
 
-		keys := 0
+		visible := 0
 		for _, run := range runs {
-			keys += run.end - run.start
+			visible += run.end - run.start
 		}
 		s.scores[worker].Resize(len(a.runs), kernel.Lanes)
-		scores := s.scores[worker].Data[:keys*kernel.Lanes] // [keys][lanes]
+		scores := s.scores[worker].Data[:visible*kernel.Lanes] // [keys][lanes]
 		rest := scores
 		for _, run := range runs {
 			initial := run.initial
@@ -115,13 +122,14 @@ func (a *attention) Forward(s *workspace, q kernel.Panels, firstPanel int) {
 				initial = initial[head*kernel.TileSize:]
 			}
 			for key := run.start; key < run.end; key += kernel.Rows {
-				kernel.Tile(rest, initial, s.k.Token(key)[keyHead:], query, 1, kernel.Lanes, a.headSize)
+				tile(rest, initial, keys.Token(key)[keyHead*depth*kernel.Lanes:], query, 1, kernel.Lanes, depth)
 				rest = rest[kernel.TileSize:]
 			}
 		}
 		kernel.Softmax(scores, float32(1/math.Sqrt(float64(a.headSize))))
 
-		clear(query)
+		out := q.Panel(p)[head*size:][:size] // [headSize][lanes]
+		clear(out)
 		for i := 0; i < len(runs); {
 			seen := runs[i].span
 			for i++; i < len(runs) && runs[i].start == seen.end; i++ {
@@ -129,9 +137,9 @@ func (a *attention) Forward(s *workspace, q kernel.Panels, firstPanel int) {
 			}
 			for key := seen.start; key < seen.end; { // one panel of values at a time
 				n := min(seen.end-key, kernel.Lanes-key%kernel.Lanes)
-				values := s.v.Token(key)[keyHead:]
+				values := s.v.Token(key)[keyHead*size:]
 				for at := 0; at < size; at += kernel.TileSize {
-					kernel.Tile(query[at:], query[at:], values[at:], scores, kernel.Lanes, 1, n)
+					kernel.Tile(out[at:], out[at:], values[at:], scores, kernel.Lanes, 1, n)
 				}
 				key, scores = key+n, scores[n*kernel.Lanes:]
 			}

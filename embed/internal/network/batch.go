@@ -178,6 +178,7 @@ type workspace struct {
 	threads                int
 	x, q, k, v, hidden     kernel.Panels
 	normed, gate, cos, sin kernel.Panels   // for decoders
+	narrowQ, narrowK       kernel.Panels   // for decoders in bfloat16
 	scores                 []kernel.Panels // one for each thread
 }
 

@@ -107,9 +107,11 @@ type Network interface {
 	Forward(ctx context.Context, sequences [][]int32, pooling Pooling) ([][]float32, error)
 }
 
-// New builds the network on the weights, which must stay open.
-func New(c Config, w *safetensors.Weights) (Network, error) {
-	l := &loader{weights: w}
+// New builds the network on the weights, which must stay open. With
+// fast, which needs [kernel.HasFast], an encoder's linear maps compute in int8,
+// and a decoder's in bfloat16.
+func New(c Config, w *safetensors.Weights, fast bool) (Network, error) {
+	l := &loader{weights: w, fast: fast}
 	var network Network
 	if c.Decoder() {
 		network = newDecoder(c, l)
@@ -123,6 +125,7 @@ func New(c Config, w *safetensors.Weights) (Network, error) {
 type loader struct {
 	weights *safetensors.Weights
 	prefix  string
+	fast    bool
 	err     error
 }
 
@@ -138,13 +141,15 @@ func (l *loader) tensor(name string, shape ...int) safetensors.Tensor {
 func (l *loader) matrix(name string, in, out int) kernel.Linear {
 	t := l.tensor(name+".weight", out, in)
 	if t.BF16() != nil && in%16 == 0 {
-		return kernel.Linear{In: in, Out: out, BF16: t.BF16()}
+		linear := kernel.Linear{In: in, Out: out, BF16: t.BF16()}
+		if l.fast {
+			linear.UseBF16()
+		}
+		return linear
 	}
 	return kernel.Linear{In: in, Out: out, W: t.Float32()}
 }
 
 func (l *loader) linear(name string, in, out int) kernel.Linear {
-	linear := l.matrix(name, in, out)
-	linear.Bias = l.tensor(name+".bias", out).Float32()
-	return linear
+	return kernel.Linear{In: in, Out: out, W: l.tensor(name+".weight", out, in).Float32(), Bias: l.tensor(name+".bias", out).Float32()}
 }

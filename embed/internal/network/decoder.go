@@ -16,6 +16,7 @@ type decoder struct {
 	words  safetensors.Tensor // [vocabulary][width]
 	layers []decoderLayer
 	norm   rmsNorm
+	fast   bool
 }
 
 type decoderLayer struct {
@@ -38,7 +39,7 @@ func newDecoder(c Config, l *loader) *decoder {
 	norm := func(name string, size int) rmsNorm {
 		return rmsNorm{l.tensor(name+".weight", size).Float32(), c.RMSEpsilon}
 	}
-	d := &decoder{Config: c, words: l.tensor("embed_tokens.weight", c.Vocabulary, c.Width), norm: norm("norm", c.Width)}
+	d := &decoder{Config: c, fast: l.fast, words: l.tensor("embed_tokens.weight", c.Vocabulary, c.Width), norm: norm("norm", c.Width)}
 	for i := 0; i < c.Layers && l.err == nil; i++ {
 		name := fmt.Sprintf("layers.%d.", i)
 		layer := decoderLayer{
@@ -67,11 +68,15 @@ func (d *decoder) Forward(ctx context.Context, sequences [][]int32, pooling Pool
 	return out, runBatches(ctx, packCausal(sequences), func(s *workspace, b *batch) {
 		d.prepare(s, b)
 		plan := planAttention(b, d.Heads, d.HeadSize, nil)
+		plan.narrow = d.fast
 		depth, parts := slices.Max(pooling.Layers), (b.panels()+kernel.Span-1)/kernel.Span
 		for i := range depth {
 			for part := 0; part < parts && ctx.Err() == nil; part++ {
 				first, end := part*b.panels()/parts, (part+1)*b.panels()/parts
 				d.layers[i].remember(s, first, end)
+				if d.fast {
+					kernel.Narrow(new(s.narrowK.Slice(first, end)), s.k.Slice(first, end), s.threads)
+				}
 				// Of the top layer's outputs, only the last tokens' are read.
 				if i+1 < depth || pooling.Token != Last || b.endsIn(first, end) {
 					d.layers[i].Forward(s, plan, first, end)
@@ -100,6 +105,9 @@ func (d *decoder) prepare(s *workspace, b *batch) {
 	s.x.Resize(b.panels(), d.Width)
 	s.k.Resize(b.panels(), d.KeyHeads*d.HeadSize)
 	s.v.Resize(b.panels(), d.KeyHeads*d.HeadSize)
+	if d.fast {
+		s.narrowK.Resize(b.panels(), s.k.Features/2)
+	}
 	s.cos.Resize(b.panels(), d.HeadSize/2)
 	s.sin.Resize(b.panels(), d.HeadSize/2)
 	frequencies := make([]float32, d.HeadSize/2)

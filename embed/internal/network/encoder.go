@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 
 	"github.com/traitvec/traitvec/embed/internal/safetensors"
@@ -66,6 +67,14 @@ func newEncoder(c Config, l *loader) *encoder {
 			up:            l.linear(layer+"intermediate.dense", c.Width, c.FeedForward),
 			down:          l.linear(layer+"output.dense", c.FeedForward, c.Width),
 			outputNorm:    norm(layer + "output.LayerNorm"),
+		})
+	}
+	if l.fast && l.err == nil {
+		kernel.Parallel(runtime.GOMAXPROCS(0), len(e.layers), func(_, i int) {
+			l := &e.layers[i]
+			for _, linear := range []*kernel.Linear{&l.query, &l.key, &l.value, &l.output, &l.up, &l.down} {
+				linear.UseInt8()
+			}
 		})
 	}
 	return e

@@ -8,13 +8,18 @@ const (
 	rowBytes = 192 // one row of a panel: 48 float32 or 24 float64
 )
 
-// kernels is in the order of the fields of kernel.set. Each one's definition
-// is its twin in plain.go.
-var kernels = []struct {
+// A kernel is a Go function's name and parameters, and what writes its body.
+type kernel struct {
 	name, params string
 	body         func(*program)
-}{
-	{"tile", "c, start, bias, w, x, next []float32, rowStride, step, k int", (*program).tile},
+}
+
+const tileParams = "c, start, bias, w, x, next []float32, rowStride, step, k int"
+
+// kernels is in the order of the fields of kernel.set. Each one's definition
+// is its twin in plain.go.
+var kernels = []kernel{
+	{"tile", tileParams, (*program).tile},
 	{"tile64", "c, w, x []float64, cStride, rowStride, step, k int", (*program).tile},
 	{"norm", "dst, x, gain, shift []float32, rows int, center, share, epsilon float32", (*program).norm},
 	{"softmax", "x []float32, rows int, scale float32", (*program).softmax},

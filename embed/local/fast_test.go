@@ -1,0 +1,41 @@
+package local_test
+
+import (
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/traitvec/traitvec/embed/local"
+	"github.com/traitvec/traitvec/internal/kernel"
+)
+
+// staysClose checks fast precision, which is exact where the processor lacks it.
+func staysClose(t *testing.T, model string) {
+	t.Helper()
+	_, texts := golden(t, filepath.Base(model))
+	warned := false
+	o := local.Options{Model: model, Fast: true, Warn: func(error) { warned = true }}
+	exact, fast := run(t, local.Options{Model: model}, texts...), run(t, o, texts...)
+	var distances []float64
+	for i, text := range texts {
+		distances = append(distances, distance(exact[i].Vector, fast[i].Vector))
+		if !slices.Equal(run(t, o, text)[0].Vector, fast[i].Vector) {
+			t.Errorf("%s: the bits of text %d depend on its batch", model, i)
+		}
+	}
+	slices.Sort(distances)
+	same := slices.Equal(exact[0].Vector, fast[0].Vector)
+	if median := distances[len(distances)/2]; median > 1e-3 || same == kernel.HasFast() || warned == kernel.HasFast() {
+		t.Errorf("%s: median 1 − cosine %g, same bits %v, warned %v", model, median, same, warned)
+	}
+}
+
+func TestFastDecoderStaysClose(t *testing.T) { staysClose(t, "../../testdata/models/tiny-qwen3") }
+
+func TestPrecisionIsPartOfTheIdentity(t *testing.T) {
+	exact, err := local.Open(t.Context(), local.Options{Model: "../../testdata/models/tiny-mpnet"})
+	fast, errFast := local.Open(t.Context(), local.Options{Model: "../../testdata/models/tiny-mpnet", Fast: true})
+	if err != nil || errFast != nil || (exact.Identity() != fast.Identity()) != kernel.HasFast() {
+		t.Errorf("got %v and %v (%v, %v)", exact, fast, err, errFast)
+	}
+}

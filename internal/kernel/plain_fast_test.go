@@ -1,0 +1,87 @@
+package kernel
+
+import "math"
+
+// plainFast defines the kernels of lower precision. Only tests run it, since it
+// would be slower than the exact kernels.
+var plainFast = fastSet{"plain", tileInt8Plain, tileBF16Plain, mixNearPlain, mixFarPlain, quantizePlain, narrowPlain}
+
+func tileInt8Plain(c, start, bias, w, x []float32, k int) {
+	for at := range TileSize {
+		row, lane := at/Lanes, at%Lanes
+		sum := int32(math.Float32bits(bias[2*Rows+row]))
+		for i := range k {
+			weights, inputs := math.Float32bits(w[i*Rows+row]), math.Float32bits(x[i*Lanes+lane])
+			for shift := 0; shift < 32; shift += 8 {
+				sum += int32(int8(weights>>shift)) * int32(uint8(inputs>>shift))
+			}
+		}
+		c[at] = fma(float32(float32(sum)*bias[Rows+row]), x[k*Lanes+lane], start[at]+bias[row])
+	}
+}
+
+func tileBF16Plain(c, start, bias, w, x, _ []float32, rowStride, step, k int) {
+	half := func(pair float32, shift int) float32 {
+		return math.Float32frombits(math.Float32bits(pair) >> shift << 16)
+	}
+	for at := range TileSize {
+		sum := start[at] + bias[at/Lanes]
+		for i := range k {
+			for _, shift := range []int{16, 0} {
+				sum = fma(half(w[at/Lanes*rowStride+i*step], shift), half(x[i*Lanes+at%Lanes], shift), sum)
+			}
+		}
+		c[at] = sum
+	}
+}
+
+// hadamard transforms the n values of x that are stride apart.
+func hadamard(x []float32, n, stride int) {
+	for gap := 1; gap < n; gap *= 2 {
+		for i := range n {
+			if a, b := i*stride, (i+gap)*stride; i&gap == 0 {
+				x[a], x[b] = x[a]+x[b], x[a]-x[b]
+			}
+		}
+	}
+}
+
+func mixNearPlain(dst, x, gain []float32, rows int) {
+	for i := range rows * Lanes {
+		dst[i] = x[i] * gain[i/Lanes]
+	}
+	for first := 0; first < rows; first += 16 {
+		for lane := range Lanes {
+			hadamard(dst[first*Lanes+lane:], 16, Lanes)
+		}
+	}
+}
+
+func mixFarPlain(x []float32, n int) {
+	for i := range n {
+		hadamard(x[i:], 8, n)
+	}
+}
+
+func quantizePlain(dst, x []float32, rows int) {
+	for lane := range Lanes {
+		top := float32(1e-30)
+		for row := range rows {
+			top = max(top, x[row*Lanes+lane], -x[row*Lanes+lane])
+		}
+		var bytes uint32
+		for row := range rows {
+			bytes = bytes>>8 | math.Float32bits(fma(x[row*Lanes+lane], 127/top, 3<<22+128))<<24
+			dst[row/4*Lanes+lane] = math.Float32frombits(bytes)
+		}
+		dst[rows/4*Lanes+lane] = top / 127
+	}
+}
+
+func narrowPlain(dst, x []float32, rows int) {
+	round := func(value float32) uint32 { return (math.Float32bits(value) + 0x8000) >> 16 }
+	for i := range rows / 2 * Lanes {
+		at := i + i/Lanes*Lanes
+		dst[i] = math.Float32frombits(round(x[at]) | round(x[at+Lanes])<<16)
+	}
+}
