@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/traitvec/traitvec/internal/invisible"
 )
 
 // A Side says whether an edit added a passage or removed it.
@@ -66,11 +68,11 @@ type splitter struct {
 	banned bool
 }
 
-// Passages splits a text, which it reads as Markdown.
+// Passages splits a text, which it reads as Markdown, with its invisible text revealed.
 func Passages(text string) []Passage {
 	var s splitter
 	for i, line := range strings.Split(text, "\n") {
-		s.read(strings.TrimSpace(line), i+1)
+		s.read(strings.TrimSpace(invisible.Reveal(line)), i+1)
 	}
 	s.flush()
 	return s.passages

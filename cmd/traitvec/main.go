@@ -49,6 +49,7 @@ func newApp() *cli.App {
 		Commands: []*cli.Command{
 			initCommand(), trainCommand(), evalCommand(), verifyCommand(), compareCommand(),
 			scoreCommand(), traitsCommand(), embedCommand(), reproduceCommand(), doctorCommand(),
+			checkCommand(), approveCommand(),
 			completionCommand(),
 		},
 		DisableSliceFlagSeparator: true,

@@ -31,11 +31,14 @@ var (
 // IsSkill reports whether a file makes its folder a skill.
 func IsSkill(name string) bool { return strings.EqualFold(path.Base(name), "SKILL.md") }
 
+// IsEntry reports whether agents load a file for its name alone, as they do AGENTS.md.
+func IsEntry(name string) bool { return slices.Contains(agentNames, strings.ToLower(path.Base(name))) }
+
 // Watches reports whether a path is an agent file. isSkill says whether a
 // folder, of which the top is ".", holds a SKILL.md.
 func (c Config) Watches(name string, isSkill func(dir string) bool) bool {
 	lower := "/" + strings.ToLower(name)
-	known := slices.Contains(agentNames, path.Base(lower)) || containsAny(lower, ruleFolders) ||
+	known := IsEntry(name) || containsAny(lower, ruleFolders) ||
 		path.Ext(lower) == ".md" && containsAny(lower, memoryFolders)
 	for dir := name; !known && dir != "."; {
 		dir = path.Dir(dir)
