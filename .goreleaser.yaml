@@ -15,7 +15,7 @@ archives:
     format_overrides:
       - goos: windows
         formats: [zip]
-    files: [LICENSE, README.md, docs, examples]
+    files: [LICENSE, README.md, docs, examples, traits] # examples/small reads files in traits
 
 checksum:
   name_template: checksums.txt

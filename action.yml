@@ -4,7 +4,7 @@ description: Flag edits to an agent's files that move a behavioural trait, or ve
 inputs:
   base:
     description: The revision to compare with, and to read configuration, vectors and approvals from.
-    default: ${{ github.base_ref && format('origin/{0}', github.base_ref) || github.event.merge_group.base_sha || github.event.before }}
+    default: ${{ github.base_ref && format('refs/remotes/origin/{0}', github.base_ref) || github.event.merge_group.base_sha || github.event.before }}
   paths:
     description: Check only these files and folders, one a line.
     default: ""
