@@ -38,7 +38,7 @@ type Config struct {
 	// Traits are shipped traits' names and vectors' paths. None means every shipped trait.
 	Traits []string `yaml:"traits"`
 	// Thresholds replace the vectors' own, by the trait's name.
-	Thresholds map[string]float64 `yaml:"thresholds"`
+	Thresholds map[string]*float64 `yaml:"thresholds"`
 }
 
 // A Project is the policy that one tree holds.
@@ -87,7 +87,7 @@ func (p *Project) Use(vectors []*vector.Vector) {
 	p.Vectors = vectors
 	for _, v := range vectors {
 		if threshold, ok := p.Thresholds[v.Trait.Name]; ok {
-			v.Flag.Threshold = &threshold
+			v.Flag.Threshold = threshold
 		}
 	}
 }
@@ -172,7 +172,7 @@ func loadConfig(t *Tree) (c Config, err error) {
 		}
 	}
 	for name, threshold := range c.Thresholds {
-		if !(threshold >= 0) || math.IsInf(threshold, 0) {
+		if threshold == nil || !(*threshold >= 0) || math.IsInf(*threshold, 0) {
 			return c, fmt.Errorf("%s: thresholds: that of %s must be a number of at least 0", ConfigFile, name)
 		}
 	}
