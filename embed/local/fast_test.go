@@ -30,11 +30,11 @@ func staysClose(t *testing.T, model string) {
 	}
 }
 
-func TestFastDecoderStaysClose(t *testing.T) { staysClose(t, "../../testdata/models/tiny-qwen3") }
+func TestFastDecoderStaysClose(t *testing.T) { staysClose(t, models+"tiny-qwen3") }
 
 func TestPrecisionIsPartOfTheIdentity(t *testing.T) {
-	exact, err := local.Open(t.Context(), local.Options{Model: "../../testdata/models/tiny-mpnet"})
-	fast, errFast := local.Open(t.Context(), local.Options{Model: "../../testdata/models/tiny-mpnet", Fast: true})
+	exact, err := local.Open(t.Context(), local.Options{Model: models + "tiny-mpnet"})
+	fast, errFast := local.Open(t.Context(), local.Options{Model: models + "tiny-mpnet", Fast: true})
 	if err != nil || errFast != nil || (exact.Identity() != fast.Identity()) != kernel.HasFast() {
 		t.Errorf("got %v and %v (%v, %v)", exact, fast, err, errFast)
 	}

@@ -16,7 +16,9 @@ func TestPublishedEncodersAgreeWithReference(t *testing.T) {
 	agreesWithGolden(t, "sentence-transformers/all-mpnet-base-v2")
 }
 
-func TestFastEncoderStaysClose(t *testing.T) { staysClose(t, "sentence-transformers/all-mpnet-base-v2") }
+func TestFastEncoderStaysClose(t *testing.T) {
+	staysClose(t, "sentence-transformers/all-mpnet-base-v2")
+}
 
 // The model has random weights of Qwen3-Embedding-0.6B's shape, and the text 2,048 tokens.
 func TestRealShapeAgreesWithReference(t *testing.T) {

@@ -1,7 +1,9 @@
 package local_test
 
 import (
+	"encoding/binary"
 	"encoding/json"
+	"hash/crc32"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -99,6 +101,23 @@ func TestBitsDependOnTheTextAlone(t *testing.T) {
 					t.Fatalf("%s, %d threads: text %d differs in a batch", name, threads, i)
 				}
 			}
+		}
+	}
+}
+
+// CI runs this with every set of kernels, and on arm64. If the arithmetic is
+// changed on purpose, the backend's name must change with these sums.
+func TestBitsAreTheSameOnEveryProcessor(t *testing.T) {
+	for name, want := range map[string]uint32{"tiny-mpnet": 0xca41a38f, "tiny-bert": 0x948d8634, "tiny-qwen3": 0xb9056327} {
+		_, texts := golden(t, name)
+		sum := crc32.NewIEEE()
+		for _, e := range run(t, local.Options{Model: models + name}, texts...) {
+			if err := binary.Write(sum, binary.LittleEndian, e.Vector); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if sum.Sum32() != want {
+			t.Errorf("%s: the checksum is %#x", name, sum.Sum32())
 		}
 	}
 }
