@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -62,10 +63,21 @@ func newApp() *cli.App {
 			return cli.ShowAppHelp(c)
 		},
 	}
-	for _, command := range app.Commands {
+	eachCommand("", app.Commands, func(_ string, command *cli.Command) {
 		command.OnUsageError, command.HideHelpCommand = usageError, true
-	}
+		if command.Action == nil {
+			command.Action = wantSubcommand
+		}
+	})
 	return app
+}
+
+// wantSubcommand is the action of a command that only groups others.
+func wantSubcommand(c *cli.Context) error {
+	if c.Args().Present() {
+		return fmt.Errorf("unknown command %q; see %s --help", c.Args().First(), c.Command.HelpName)
+	}
+	return cli.ShowSubcommandHelp(c)
 }
 
 // release is set by the linker, in the archives.
@@ -82,26 +94,30 @@ func version() string {
 	return "unknown"
 }
 
-// flagsFirst moves a command's flags before its arguments, where the parser
-// wants them. What follows "--" stays an argument.
+// flagsFirst moves a command's or subcommand's flags before its arguments, where
+// the parser wants them. What follows "--" stays an argument.
 func flagsFirst(app *cli.App, args []string) ([]string, error) {
-	if len(args) < 2 || app.Command(args[1]) == nil {
+	command, words := &cli.Command{Subcommands: app.Commands}, 1
+	for words < len(args) && command.Command(args[words]) != nil {
+		command, words = command.Command(args[words]), words+1
+	}
+	if len(command.Subcommands) > 0 && len(command.Flags) == 0 {
 		return args, nil
 	}
 	takesValue := map[string]bool{}
-	for _, flag := range app.Command(args[1]).Flags {
+	for _, flag := range command.Flags {
 		_, isSwitch := flag.(*cli.BoolFlag)
 		for _, name := range flag.Names() {
 			takesValue[name] = !isSwitch
 		}
 	}
-	flags, rest := []string{args[0], args[1]}, []string{"--"}
-	for i := 2; i < len(args); i++ {
+	flags, rest := slices.Clone(args[:words]), []string{"--"}
+	for i := words; i < len(args); i++ {
 		switch arg := args[i]; {
 		case arg == "--":
 			rest, i = append(rest, args[i+1:]...), len(args)
 		case arg == "-h" || arg == "--help":
-			return []string{args[0], args[1], "--help"}, nil
+			return append(flags[:words], "--help"), nil
 		case len(arg) < 2 || arg[0] != '-':
 			rest = append(rest, arg)
 		case !takesValue[strings.TrimLeft(arg, "-")]:
