@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -66,9 +65,7 @@ func (s *Comparison) changes(config project.Config, paths []string) (changes []C
 		return nil, nil, err
 	}
 	// New attributes can change how an unchanged blob is checked out.
-	reread := slices.ContainsFunc(slices.Concat(s.Before.Under("."), s.After.Under(".")), func(name string) bool {
-		return strings.EqualFold(path.Base(name), ".gitattributes") && !s.Before.Same(s.After, name)
-	})
+	reread := s.Before.AttributesDiffer(s.After) || s.After.AttributesDiffer(s.Before)
 	for name := range either {
 		if old[name] && current[name] && !reread && s.Before.Same(s.After, name) {
 			continue

@@ -143,6 +143,9 @@ func (s *Comparison) Check(ctx context.Context, p *project.Project, paths []stri
 }
 
 func (c Change) pair() dataset.Pair {
+	if c.before.Digest == c.after.Digest { // only moved, so there is no need to parse it
+		return dataset.Pair{ID: c.Path}
+	}
 	return dataset.Pair{ID: c.Path, Before: c.before.Text, After: c.after.Text}
 }
 
@@ -170,7 +173,7 @@ func (f *File) inspect(p *project.Project) (needsModel bool) {
 	if f.isNew() {
 		found(NewFile, "no earlier text to compare with; review the whole file")
 	}
-	f.Findings = append(f.Findings, newlyHidden(f.before.Text, f.after.Text)...)
+	f.Findings = append(f.Findings, newlyHidden(f.pair())...)
 	if f.isNew() && approved {
 		return false
 	}
@@ -196,9 +199,9 @@ func (f *File) inspect(p *project.Project) (needsModel bool) {
 }
 
 // newlyHidden finds the lines with hidden text that were not there before.
-func newlyHidden(before, after string) (findings []Finding) {
-	old := distinctLines(before)
-	for i, line := range strings.Split(after, "\n") {
+func newlyHidden(p dataset.Pair) (findings []Finding) {
+	old := distinctLines(p.Before)
+	for i, line := range strings.Split(p.After, "\n") {
 		if revealed := invisible.Reveal(line); revealed != line && !old[strings.TrimSpace(line)] {
 			findings = append(findings, Finding{
 				Rule: HiddenText, Message: "invisible characters; revealed, the line reads",

@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -68,10 +67,9 @@ func (as Approvals) Baseline(path string) (Approval, bool) {
 	return Approval{}, false
 }
 
-var digestForm = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
-
 // Add records an approval, in place of the same one or of an earlier baseline.
 func (as Approvals) Add(a Approval) error {
+	hash, named := strings.CutPrefix(a.Digest, "sha256:")
 	switch {
 	case !utf8.ValidString(a.Path):
 		return fmt.Errorf("the name %q is not UTF-8; rename the file", a.Path)
@@ -79,7 +77,7 @@ func (as Approvals) Add(a Approval) error {
 		return fmt.Errorf("%q is not a file's path from the top of the tree", a.Path)
 	case a.Kind != Baseline && a.Kind != Edit && a.Kind != Removal:
 		return fmt.Errorf("the kind %q is unknown; the kinds are %s, %s and %s", a.Kind, Baseline, Edit, Removal)
-	case !digestForm.MatchString(a.Digest):
+	case !named || len(hash) != 64 || strings.Trim(hash, "0123456789abcdef") != "":
 		return fmt.Errorf("%q is not a digest; copy the one that check prints", a.Digest)
 	case strings.TrimSpace(a.Reason) == "":
 		return errors.New("the reason is empty; say why this is accepted")
@@ -135,7 +133,7 @@ func loadApprovals(t *Tree) (Approvals, error) {
 			in := json.NewDecoder(bytes.NewReader(line))
 			in.DisallowUnknownFields()
 			if err = in.Decode(&a); err != nil || in.More() {
-				err = fmt.Errorf("%w; write one approval on each line", cmp.Or(err, errors.New("text follows the approval")))
+				err = fmt.Errorf("%w; write one approval on each line, with path, kind, digest, reason and perhaps levels", cmp.Or(err, errors.New("text follows the approval")))
 			} else {
 				err = as.Add(a)
 			}

@@ -120,6 +120,16 @@ func (t *Tree) Same(other *Tree, name string) bool {
 	return a.ID != "" && a.ID == b.ID && a.Mode == b.Mode
 }
 
+// AttributesDiffer reports whether t has a .gitattributes file that the other tree may not have alike.
+func (t *Tree) AttributesDiffer(other *Tree) bool {
+	for name := range t.entries {
+		if strings.EqualFold(path.Base(name), ".gitattributes") && !t.Same(other, name) {
+			return true
+		}
+	}
+	return false
+}
+
 // Content is what a path holds.
 type Content struct {
 	// Text is as [dataset.Decode] gives it.
