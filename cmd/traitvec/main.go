@@ -51,6 +51,7 @@ func newApp() *cli.App {
 			initCommand(), trainCommand(), evalCommand(), verifyCommand(), compareCommand(),
 			scoreCommand(), traitsCommand(), embedCommand(), reproduceCommand(), doctorCommand(),
 			checkCommand(), approveCommand(),
+			historyCommand(), riskCommand(),
 			completionCommand(),
 		},
 		DisableSliceFlagSeparator: true,

@@ -1,0 +1,117 @@
+package main
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/traitvec/traitvec/dataset"
+	"github.com/traitvec/traitvec/internal/atomicfile"
+	"github.com/traitvec/traitvec/internal/gitrepo"
+	"github.com/traitvec/traitvec/internal/history"
+	"github.com/traitvec/traitvec/internal/panel"
+	"github.com/traitvec/traitvec/internal/project"
+	"github.com/traitvec/traitvec/vector"
+)
+
+func historyCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "history",
+		Usage:     "follow each skill's level through a repository's commits",
+		ArgsUsage: "[PATH...]",
+		Flags: embedderFlags(projectTraitsFlag(),
+			&cli.StringFlag{Name: "html", Usage: "write a page with a chart for each skill to `FILE`"},
+			&cli.StringFlag{Name: "csv", Usage: "write a row for each change and trait to `FILE`"},
+			jsonFlag()),
+		Action: runHistory,
+	}
+}
+
+func projectTraitsFlag() cli.Flag {
+	return &cli.StringSliceFlag{Name: "trait", Aliases: []string{"t"}, Usage: "a shipped `TRAIT`'s name, a vector's path, or all; repeat for several", DefaultText: "those in .traitvec.yaml, or else all"}
+}
+
+func runHistory(c *cli.Context) error {
+	traits, err := loadHistory(c)
+	if err != nil {
+		return err
+	}
+	for flag, write := range map[string]func(io.Writer, []history.Trait) error{"html": history.WriteHTML, "csv": history.WriteCSV} {
+		if c.IsSet(flag) {
+			if err := atomicfile.Write(c.String(flag), func(w io.Writer) error { return write(w, traits) }); err != nil {
+				return err
+			}
+			say("wrote " + c.String(flag))
+		}
+	}
+	if !c.Bool("json") {
+		return printAll(c, traits)
+	}
+	for _, t := range traits {
+		for _, s := range t.Skills {
+			if err := printAll(c, s.Steps); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// printAll prints each value as a line of JSON, or as a paragraph of text.
+func printAll[T any](c *cli.Context, values []T) (err error) {
+	for i := 0; i < len(values) && err == nil; i++ {
+		if c.Bool("json") {
+			err = printJSON(values[i])
+		} else {
+			_, err = fmt.Println(values[i])
+		}
+	}
+	return err
+}
+
+// loadHistory scores the history of the skills that the arguments name, or of
+// all, under the working tree's configuration and approvals.
+func loadHistory(c *cli.Context) ([]history.Trait, error) {
+	repo, err := gitrepo.Open(c.Context, ".")
+	if err != nil {
+		return nil, err
+	}
+	defer repo.Close()
+	paths := c.Args().Slice()
+	for i := range paths {
+		if paths[i], err = repo.Path(paths[i]); err != nil {
+			return nil, err
+		}
+	}
+	tree, err := project.Working(repo)
+	if err != nil {
+		return nil, err
+	}
+	p, err := project.Load(tree)
+	if err != nil {
+		return nil, err
+	}
+	if c.IsSet("trait") {
+		vectors, err := loadTraits(c)
+		if err != nil {
+			return nil, err
+		}
+		p.Use(vectors)
+	}
+	files, err := history.Read(repo, p, paths)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, v := range p.Vectors {
+		names = append(names, v.Trait.Name)
+	}
+	return history.Score(files, names, func(pairs []dataset.Pair) ([][]vector.Result, error) {
+		scorers, err := panel.Open(p.Vectors, trustedOpener(c))
+		if err != nil {
+			return nil, err
+		}
+		return scorers.Score(c.Context, pairs)
+	})
+}
