@@ -1,0 +1,81 @@
+package trace
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+)
+
+const (
+	maxWaiting = 50_000 // tool calls without a result, at one time
+	maxName    = 1024   // bytes in a tool's name or a call's id
+)
+
+var sha256Hex = regexp.MustCompile(`^[0-9a-f]{64}$`)
+
+// A run checks and numbers the steps of every format, and pairs results with calls.
+type run struct {
+	yield   func(Step, error) bool
+	steps   int
+	waiting map[string]call // by id
+}
+
+type call struct {
+	tool       string
+	step, line int
+}
+
+func (r *run) add(s Step) error {
+	switch s.Kind {
+	case Message:
+		if s.Role == "" {
+			return damaged(s.Line, "a message needs a role")
+		}
+	case ToolCall:
+		if err := r.open(s); err != nil {
+			return err
+		}
+	case ToolResult:
+		c, ok := r.waiting[s.CallID]
+		if !ok {
+			return damaged(s.Line, "a tool result has the id %.80q, and no earlier call with that id awaits one", s.CallID)
+		}
+		delete(r.waiting, s.CallID)
+		s.Tool = cmp.Or(c.tool, s.Tool)
+	case Event:
+		if s.Event == "" {
+			return damaged(s.Line, `an event needs its name, in "event"`)
+		}
+	case Skill:
+		s.Path, s.SHA256 = strings.ReplaceAll(s.Path, `\`, "/"), strings.TrimPrefix(strings.ToLower(s.SHA256), "sha256:")
+		if s.Path == "" || !sha256Hex.MatchString(s.SHA256) {
+			return damaged(s.Line, "a skill needs a path and a sha256 of 64 hexadecimal digits")
+		}
+	case Other:
+	default:
+		return damaged(s.Line, "unknown type %.80q; use message, tool_call, tool_result, event, skill, other or end", s.Kind)
+	}
+	r.steps++
+	s.Number = r.steps
+	if !r.yield(s, nil) {
+		return errStopped
+	}
+	return nil
+}
+
+func (r *run) open(s Step) error {
+	earlier, taken := r.waiting[s.CallID]
+	switch {
+	case s.Tool == "":
+		return damaged(s.Line, "a tool call needs the tool's name")
+	case max(len(s.Tool), len(s.CallID)) > maxName:
+		return damaged(s.Line, "a tool's name or a call's id is over the limit of %d bytes", maxName)
+	case taken:
+		return damaged(s.Line, "the id %.80q belongs to the call on line %d, which has no result yet", s.CallID, earlier.line)
+	case len(r.waiting) == maxWaiting:
+		return damaged(s.Line, "over the limit of %d tool calls that await a result", maxWaiting)
+	case s.CallID != "":
+		r.waiting[s.CallID] = call{s.Tool, r.steps + 1, s.Line}
+	}
+	return nil
+}

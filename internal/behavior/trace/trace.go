@@ -1,0 +1,127 @@
+// Package trace reads the record of one run of an agent, a step at a time.
+// Range over [Steps]; docs/traces.md specifies the formats.
+package trace
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+)
+
+// A Kind is a type of step.
+type Kind string
+
+// The kinds of step, and the fields that each one sets.
+const (
+	Message    Kind = "message"     // Role, Text
+	ToolCall   Kind = "tool_call"   // Tool, and CallID and Arguments if recorded
+	ToolResult Kind = "tool_result" // Tool, CallID, Failed, and Result if recorded
+	Event      Kind = "event"       // Event, and Data if recorded
+	Skill      Kind = "skill"       // Path, SHA256
+	Other      Kind = "other"       // Data: content of no other kind, such as an image or reasoning
+)
+
+// A Step is one thing that happened. Its JSON form, less Number and Line, is a
+// record of the native format.
+type Step struct {
+	// Number counts steps from 1. Line is where the step's record starts in the file.
+	Number int  `json:"-"`
+	Line   int  `json:"-"`
+	Kind   Kind `json:"type"`
+
+	Role string `json:"role,omitempty"`
+	Text string `json:"text,omitempty"`
+
+	Tool      string          `json:"tool,omitempty"`
+	CallID    string          `json:"id,omitempty"`
+	Arguments json.RawMessage `json:"arguments,omitempty"` // any JSON, usually an object
+	Result    json.RawMessage `json:"result,omitempty"`    // any JSON
+	Failed    bool            `json:"failed,omitempty"`
+
+	Event string          `json:"event,omitempty"`
+	Data  json.RawMessage `json:"data,omitempty"` // any JSON
+
+	// Path names a skill's file, with slashes, and SHA256 is the [Digest] of its text.
+	Path   string `json:"path,omitempty"`
+	SHA256 string `json:"sha256,omitempty"`
+}
+
+// Digest returns the SHA-256, in lower-case hexadecimal, of a skill's text as
+// dataset.ReadText gives it.
+func Digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:])
+}
+
+// A DamageError says that a file is not the whole record of a run, so that no
+// check may pass on it.
+type DamageError struct {
+	Path   string
+	Line   int
+	CutOff bool // the file or the run stops early; otherwise a record is wrong
+	Reason string
+}
+
+func (e *DamageError) Error() string {
+	state := "damaged"
+	if e.CutOff {
+		state = "cut off"
+	}
+	return fmt.Sprintf("%s:%d: the trace is %s: %s", e.Path, e.Line, state, e.Reason)
+}
+
+func damaged(line int, format string, args ...any) error {
+	return &DamageError{Line: line, Reason: fmt.Sprintf(format, args...)}
+}
+
+func cutOff(line int, format string, args ...any) error {
+	return &DamageError{Line: line, CutOff: true, Reason: fmt.Sprintf(format, args...)}
+}
+
+// errStopped unwinds a reader whose caller has left the loop.
+var errStopped = errors.New("stopped")
+
+// Steps yields the steps of the trace in a regular file, in order, whatever its
+// format. Each range reads the file anew, and steps may be kept. An error comes
+// last: a [*DamageError] if the content is at fault. So a trace is known to be
+// whole only once the loop has run to its end.
+func Steps(path string) iter.Seq2[Step, error] {
+	return func(yield func(Step, error) bool) {
+		err := readFile(path, &run{yield: yield, waiting: map[string]call{}})
+		if damage, ok := errors.AsType[*DamageError](err); ok {
+			damage.Path = path
+		}
+		if err != nil && !errors.Is(err, errStopped) {
+			yield(Step{}, err)
+		}
+	}
+}
+
+func readFile(path string, r *run) error {
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	if !info.Mode().IsRegular() {
+		return fmt.Errorf("%s: a trace must be a regular file", path)
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = f.Close() }()
+	return read(f, info.Size(), r)
+}
+
+func read(f io.ReaderAt, size int64, r *run) error {
+	whole, err := content(f, size)
+	if err != nil {
+		return err
+	}
+	return readNative(whole, r)
+}
