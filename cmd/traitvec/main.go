@@ -52,6 +52,7 @@ func newApp() *cli.App {
 			scoreCommand(), traitsCommand(), embedCommand(), reproduceCommand(), doctorCommand(),
 			checkCommand(), approveCommand(),
 			historyCommand(), riskCommand(),
+			serveCommand(), adminCommand(),
 			completionCommand(),
 		},
 		DisableSliceFlagSeparator: true,

@@ -7,6 +7,7 @@
 package protocol
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/traitvec/traitvec/embed"
@@ -240,3 +241,8 @@ const (
 
 // Error implements error.
 func (e *Error) Error() string { return e.Message }
+
+// Refuse returns an [*Error] with a formatted message.
+func Refuse(status int, code, format string, args ...any) error {
+	return &Error{status, code, fmt.Sprintf(format, args...)}
+}
