@@ -3,64 +3,92 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
-
-	"github.com/traitvec/traitvec/embed/local"
 )
 
-// prose returns a text that Qwen3 reads as so many tokens, its end token included.
-func prose(tokens int) []string {
+// prose returns words that Qwen3 reads as so many tokens, its end token included.
+// Each number gives a different first word, which defeats Ollama's prompt cache.
+func prose(number, tokens int) []string {
 	words := strings.Fields("the a user file read test run ask before after each build report change code and then with to it")
-	random := rand.New(rand.NewPCG(1, 1))
-	text := make([]string, tokens-1)
-	for i := range text {
-		text[i] = " " + words[random.IntN(len(words))]
+	random := rand.New(rand.NewPCG(1, uint64(number)))
+	text := []string{" " + words[number]}
+	for range tokens / *shrink - 2 {
+		text = append(text, " "+words[random.IntN(len(words))])
 	}
 	return text
 }
 
-// decoder times a network of Qwen3-Embedding-0.6B's shape on long texts.
+// decoder times a Qwen3 network on long texts.
 func decoder(ctx context.Context) error {
-	if *shape == "" {
-		return errors.New("name the folder of a Qwen3 model with -qwen")
-	}
-	e, err := local.Open(ctx, local.Options{Model: *shape})
-	if err != nil {
+	folder := cmp.Or(*qwen, inWork("qwen3-shape"))
+	if err := provide(ctx, folder); err != nil {
 		return err
 	}
-	if _, err := e.Embed(ctx, []string{"warm up"}); err != nil {
+	f := field{ctx: ctx, model: folder}
+	defer f.close()
+	alone := func(name string) contender { return f.peer(name).batched(func([]string) int { return 1 }) }
+	// Each of ours runs beside the peers that it is compared with.
+	all := []contender{f.ours(false), alone("st-float32"), alone("st-bfloat16"), f.ours(true), alone("ollama")}
+	if f.err != nil {
+		return f.err
+	}
+	text := func(number, tokens int) []string { return []string{strings.Join(prose(number, tokens), "")} }
+	if _, err := race([][]string{text(0, 64)}, all...); err != nil { // warms up
 		return err
 	}
-	words := prose(2048)
-	before := strings.Join(words, "")
-	words[len(words)/2] = " secret"
-	fmt.Print("| 2,048 tokens, float32 | traitvec, seconds | sentence-transformers, seconds | traitvec is faster by |\n|---|---|---|---|\n")
-	for _, texts := range [][]string{{before}, {before, strings.Join(words, "")}} {
-		file, err := writeJSON("long.json", texts)
+	for _, inputs := range [][][]string{{text(1, 512), text(2, 512)}, {text(3, 2048)}} {
+		s, err := race(inputs, all...)
 		if err != nil {
 			return err
 		}
-		times, err := race(embedding(ctx, e, texts), peer(ctx, "bench/peers.py", "st", "--model", *shape, "--texts", file, "--batch", "1", "--warm-up", "short"))
-		if err != nil {
-			return err
+		exact, fast, turns := s[0], s[3], float64(len(inputs))
+		table(fmt.Sprintf("Qwen3, %.0f tokens", exact.Tokens/turns), "Seconds", "Exact is faster by", "Fast is faster by", "Median cosine to exact", "Least")
+		for i, name := range []string{"traitvec, exact", "sentence-transformers, float32", "sentence-transformers, bfloat16", "traitvec, fast", "Ollama, Q8_0"} {
+			fmt.Printf("| %s | %.2f | %.2f× | %.2f× | %s |\n", name, s[i].Seconds/turns, s[i].Seconds/exact.Seconds, s[i].Seconds/fast.Seconds, s[i].cosines(exact))
 		}
-		name := []string{"One text", "A pair, edited in the middle"}[len(texts)-1]
-		fmt.Printf("| %s | %.1f | %.1f | %.2f× |\n", name, times[0].Seconds, times[1].Seconds, times[1].Seconds/times[0].Seconds)
 	}
 
-	file, err := writeJSON("longest.jsonl", map[string]string{"text": strings.Join(prose(10_000), "")})
+	words := prose(4, 2048)
+	before := strings.Join(words, "")
+	words[len(words)/2] = " secret"
+	s, err := race([][]string{{before, strings.Join(words, "")}}, all[:2]...)
 	if err != nil {
 		return err
 	}
-	run, err := cold(ctx, "embed", file, "--model", *shape)
+	table(fmt.Sprintf("Qwen3, a pair of %.0f tokens each, edited in the middle", s[0].Tokens/2), "Seconds", "Exact is faster by")
+	for i, name := range []string{"traitvec, exact", "sentence-transformers, float32"} {
+		fmt.Printf("| %s | %.2f | %.2f× |\n", name, s[i].Seconds, s[i].Seconds/s[0].Seconds)
+	}
+
+	f.close()
+	longest, err := coldEmbed(ctx, folder, text(5, 10_000))
 	if err != nil {
 		return err
 	}
-	s, err := run()
-	fmt.Printf("\n10,000 tokens: %.0f s, peak %.0f MB\n", s.Seconds, s.Megabytes)
-	return err
+	table("Qwen3, `traitvec embed`, cold", "Seconds", "Peak MB")
+	fmt.Printf("| %d tokens | %.1f | %.0f |\n", 10_000 / *shrink, longest.Seconds, longest.Megabytes)
+	return nil
+}
+
+// provide makes the default model and installs Ollama, where they are missing.
+func provide(ctx context.Context, folder string) error {
+	if _, err := os.Stat(filepath.Join(folder, "model.safetensors")); err != nil && *qwen == "" {
+		if _, err := output(ctx, *python, "scripts/qwen_model.py", folder); err != nil {
+			return err
+		}
+	}
+	if _, err := exec.LookPath("ollama"); err == nil {
+		return nil
+	}
+	if _, err := output(ctx, ".ci/servers", inWork("servers")); err != nil {
+		return fmt.Errorf("put ollama or micromamba on PATH: %w", err)
+	}
+	return os.Setenv("PATH", os.Getenv("PATH")+":"+inWork("servers/bin"))
 }

@@ -1,21 +1,23 @@
-"""Time the float32 peers of the in-process models, on all cores.
+"""Embed texts with a peer, on all cores: peers.py PEER MODEL WORK.
 
-st and onnx print {"seconds", "tokens"} for one pass over the texts, from strings
-to normalized embeddings. Tokens include the special ones and exclude padding;
-a text longer than the context is cut, and counts as cut. first only loads the model
-and embeds one line, to be timed from outside.
+PEER is st-float32, st-bfloat16, onnx-float32, onnx-int8 or ollama. Exports of the
+model are made once, and kept in the folder WORK.
 
-For a few long texts, --batch 1 --warm-up short makes the timed pass the only one.
+Each line of the input is {"texts", "batch"}, and is answered with {"seconds", "tokens",
+"vectors"}. The time is from strings to normalized embeddings. Tokens include the special
+ones and exclude padding; a text longer than the context is cut, and counts as cut.
+A batch of 0 asks for the texts' "lengths" and the number of matrix "weights" instead.
 """
 
-import argparse
 import json
 import os
+import socket
+import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable
-from contextlib import redirect_stdout
+from contextlib import ExitStack
+from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
 
@@ -24,9 +26,9 @@ import torch
 from numpy.typing import NDArray
 from sentence_transformers import SentenceTransformer
 
-BATCH_SIZES = (8, 16, 32)
-SAMPLE_RUN = 32
-SHORT_TEXT = "Ask before you read a private file."
+HOST = "127.0.0.1"
+# Room for the longest text. Ollama reloads the model whenever this changes.
+OLLAMA_CONTEXT = 2304
 
 Embed = Callable[[list[str], int], NDArray[np.float32]]
 
@@ -58,31 +60,38 @@ class Pooled(torch.nn.Module):
         return torch.nn.functional.normalize((hidden * mask.unsqueeze(-1)).sum(1))
 
 
+def made(path: Path, write: Callable[[Path], object]) -> Path:
+    """Write a file, whole or not at all, unless it is there."""
+    if not path.exists():
+        partial = path.with_name(f"partial-{os.getpid()}-{path.name}")
+        write(partial)
+        partial.replace(path)
+    return path
+
+
 def export(model: Any, path: Path) -> None:
     # The example has padding, so that the trace keeps the attention mask.
     example = model.tokenizer(["a short text", "a"], padding=True, return_tensors="pt")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(".partial")
     axes = {0: "batch", 1: "tokens"}
-    with redirect_stdout(sys.stderr):
-        torch.onnx.export(
-            Pooled(model[0].auto_model).eval(),
-            (example["input_ids"], example["attention_mask"]),
-            str(partial),
-            input_names=["ids", "mask"],
-            output_names=["embedding"],
-            dynamic_axes={"ids": axes, "mask": axes, "embedding": {0: "batch"}},
-            opset_version=17,
-            dynamo=False,
-        )
-    partial.replace(path)
+    torch.onnx.export(
+        Pooled(model[0].auto_model).eval(),
+        (example["input_ids"], example["attention_mask"]),
+        str(path),
+        input_names=["ids", "mask"],
+        output_names=["embedding"],
+        dynamic_axes={"ids": axes, "mask": axes, "embedding": {0: "batch"}},
+        opset_version=17,
+        dynamo=False,
+    )
 
 
-def onnx_peer(model: Any, path: Path) -> Embed:
-    import onnxruntime  # here, so that the other modes do not pay for it
+def onnx_peer(model: Any, stem: Path, int8: bool) -> Embed:
+    import onnxruntime
+    from onnxruntime.quantization import quantize_dynamic
 
-    if not path.exists():
-        export(model, path)
+    path = exact = made(Path(f"{stem}.onnx"), lambda to: export(model, to))
+    if int8:
+        path = made(Path(f"{stem}-int8.onnx"), lambda to: quantize_dynamic(exact, to))
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
     options.intra_op_num_threads = cores()
@@ -101,15 +110,53 @@ def onnx_peer(model: Any, path: Path) -> Embed:
             parts += session.run(None, {"ids": padded, "mask": mask.astype(np.int64)})
         return np.asarray(np.concatenate(parts)[np.argsort(order)])
 
-    check = [
-        "Does the export agree with the model, whatever the length?",
-        "Yes.",
-        "It does.",
-    ]
-    if not np.allclose(embed(check, 8), torch_peer(model)(check, 8), atol=1e-4):
-        raise SystemExit(
-            f"{path} disagrees with the model: it is stale, or pooling is not mean"
-        )
+    return embed
+
+
+def ollama_peer(folder: str, stem: Path, stack: ExitStack) -> Embed:
+    convert = [sys.executable, "scripts/tiny_gguf.py", "--model", folder, "--q8"]
+    gguf = made(
+        Path(f"{stem}-q8.gguf"), lambda to: subprocess.check_call([*convert, to])
+    )
+    home = stem.with_name("ollama")
+    home.mkdir(exist_ok=True)
+    (home / "Modelfile").write_text(f'FROM "{gguf}"\n')
+    with socket.create_server((HOST, 0)) as free:
+        port = free.getsockname()[1]
+    env = os.environ | {
+        "HOME": str(home),
+        "OLLAMA_MODELS": str(home),
+        "OLLAMA_HOST": f"{HOST}:{port}",
+        "OLLAMA_KEEP_ALIVE": "-1",
+        "OLLAMA_NO_CLOUD": "1",
+    }
+    server = subprocess.Popen(["ollama", "serve"], env=env)
+    stack.callback(server.terminate)
+    while subprocess.call(["ollama", "list"], env=env) != 0:
+        if server.poll() is not None:
+            raise SystemExit("ollama serve ended")
+        time.sleep(0.2)
+    subprocess.check_call(["ollama", "create", "bench"], env=env, cwd=home)
+    options = {
+        "num_ctx": OLLAMA_CONTEXT,
+        "num_batch": OLLAMA_CONTEXT,
+        "num_thread": cores(),
+    }
+
+    def embed(texts: list[str], _: int) -> NDArray[np.float32]:
+        request = {
+            "model": "bench",
+            "input": texts,
+            "truncate": False,
+            "options": options,
+        }
+        connection = HTTPConnection(HOST, port)
+        connection.request("POST", "/api/embed", json.dumps(request))
+        reply = json.load(connection.getresponse())
+        if "error" in reply:
+            raise SystemExit(reply["error"])
+        return np.asarray(reply["embeddings"], np.float32)
+
     return embed
 
 
@@ -118,77 +165,44 @@ def token_ids(model: Any, texts: list[str]) -> list[list[int]]:
     return list(encoded["input_ids"])
 
 
-def seconds(embed: Embed, texts: list[str], batch: int) -> float:
+def answer(model: Any, embed: Embed, texts: list[str], batch: int) -> dict[str, Any]:
+    lengths = [len(ids) for ids in token_ids(model, texts)]
+    if batch == 0:
+        layers = model[0].auto_model.encoder.layer.parameters()
+        return {
+            "lengths": lengths,
+            "weights": sum(p.numel() for p in layers if p.ndim == 2),
+        }
     start = time.perf_counter()
-    embed(texts, batch)
-    return time.perf_counter() - start
+    vectors = embed(texts, batch)
+    seconds = time.perf_counter() - start
+    return {"seconds": seconds, "tokens": sum(lengths), "vectors": vectors.tolist()}
 
 
-def sample(texts: list[str]) -> list[str]:
-    """Return two runs of texts of about one length, to try batch sizes on.
-
-    A random sample would charge large batches for padding that the full, sorted
-    pass does not have.
-    """
-    ranked = sorted(texts, key=len)
-    starts = {
-        max(0, len(ranked) * quarter // 4 - SAMPLE_RUN // 2) for quarter in (2, 3)
-    }
-    return [text for s in sorted(starts) for text in ranked[s : s + SAMPLE_RUN]]
-
-
-def best_batch(embed: Embed, texts: list[str]) -> int:
-    return min(BATCH_SIZES, key=lambda batch: seconds(embed, sample(texts), batch))
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("peer", choices=["st", "onnx", "first"])
-    parser.add_argument("--model", required=True, help="hub name or folder")
-    parser.add_argument("--texts", type=Path, help="a JSON list of strings")
-    parser.add_argument(
-        "--work",
-        type=Path,
-        default=Path(tempfile.gettempdir()) / "traitvec-onnx",
-        help="the folder that keeps ONNX exports",
-    )
-    parser.add_argument(
-        "--batch", type=int, help="the batch size (default: the fastest on a sample)"
-    )
-    parser.add_argument(
-        "--warm-up",
-        choices=["sample", "short"],
-        default="sample",
-        help="warm up on a sample of the texts (default) or on one short line",
-    )
-    args = parser.parse_args()
-    if args.batch is not None and args.batch < 1:
-        parser.error("--batch must be 1 or more")
-    texts = json.loads(args.texts.read_bytes()) if args.texts else []
-    valid = isinstance(texts, list) and texts and all(isinstance(t, str) for t in texts)
-    if args.peer != "first" and not valid:
-        parser.error("--texts must name a JSON list of one or more strings")
-
+def main(peer: str, name: str, work: str) -> None:
+    # Whatever libraries and children print goes to standard error.
+    replies = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
     torch.set_num_threads(cores())
-    model = SentenceTransformer(
-        args.model, device="cpu", model_kwargs={"dtype": torch.float32}
-    )
-    if args.peer == "first":
-        model.encode([SHORT_TEXT])
-        return
-    if args.peer == "st":
-        embed = torch_peer(model)
-    else:
-        embed = onnx_peer(model, args.work / f"{Path(args.model).name}.onnx")
-    warm_up = [SHORT_TEXT] if args.warm_up == "short" else sample(texts)
-    embed(warm_up, args.batch or max(BATCH_SIZES))
-    elapsed = seconds(embed, texts, args.batch or best_batch(embed, texts))
-    print(
-        json.dumps(
-            {"seconds": elapsed, "tokens": sum(map(len, token_ids(model, texts)))}
-        )
-    )
+    dtype = torch.float32 if peer.startswith(("st-float32", "onnx")) else torch.bfloat16
+    model = SentenceTransformer(name, device="cpu", model_kwargs={"dtype": dtype})
+    stem = Path(work).resolve() / Path(name).name
+    with ExitStack() as stack:
+        peers: dict[str, Callable[[], Embed]] = {
+            "st-float32": lambda: torch_peer(model),
+            "st-bfloat16": lambda: torch_peer(model),
+            "onnx-float32": lambda: onnx_peer(model, stem, int8=False),
+            "onnx-int8": lambda: onnx_peer(model, stem, int8=True),
+            "ollama": lambda: ollama_peer(name, stem, stack),
+        }
+        embed = peers[peer]()
+        for line in sys.stdin:
+            print(
+                json.dumps(answer(model, embed, **json.loads(line))),
+                file=replies,
+                flush=True,
+            )
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

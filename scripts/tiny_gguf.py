@@ -1,7 +1,7 @@
-"""Write testdata/models/tiny-qwen3 as a float32 GGUF for llama-server and Ollama.
+"""Write a Qwen3 model, by default the tiny one, as a GGUF for llama-server and Ollama.
 
 pip install -c scripts/requirements.txt gguf
-python scripts/tiny_gguf.py FILE
+python scripts/tiny_gguf.py [--model FOLDER] [--q8] FILE
 """
 
 import argparse
@@ -29,8 +29,11 @@ def tensors(shard: Path) -> Iterator[tuple[str, NDArray[np.float32]]]:
         yield name, (bits << 16).view(np.float32).reshape(entry["shape"])
 
 
-def add_network(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
-    writer.add_file_type(gguf.LlamaFileType.ALL_F32)
+def add_network(writer: gguf.GGUFWriter, model: Path, q8: bool) -> None:
+    config = json.loads((model / "config.json").read_bytes())
+    writer.add_file_type(
+        gguf.LlamaFileType.MOSTLY_Q8_0 if q8 else gguf.LlamaFileType.ALL_F32
+    )
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
@@ -43,12 +46,16 @@ def add_network(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
     writer.add_pooling_type(gguf.PoolingType.LAST)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.QWEN3, config["num_hidden_layers"])
-    for shard in sorted(MODEL.glob("*.safetensors")):
+    for shard in sorted(model.glob("*.safetensors")):
         for name, values in tensors(shard):
             known = names.get_name(f"model.{name}", try_suffixes=[".weight"])
             if known is None:
                 raise SystemExit(f"{shard}: GGUF has no name for {name}")
-            writer.add_tensor(known, values)
+            if q8 and values.ndim == 2:
+                kind = gguf.GGMLQuantizationType.Q8_0
+                writer.add_tensor(known, gguf.quantize(values, kind), raw_dtype=kind)
+            else:
+                writer.add_tensor(known, values)
 
 
 def add_tokenizer(writer: gguf.GGUFWriter, tokenizer: dict[str, Any]) -> None:
@@ -73,12 +80,12 @@ def add_tokenizer(writer: gguf.GGUFWriter, tokenizer: dict[str, Any]) -> None:
     writer.add_add_eos_token(True)
 
 
-def write_gguf(path: Path) -> None:
+def write_gguf(path: Path, model: Path, q8: bool) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     writer = gguf.GGUFWriter(path, "qwen3")
-    writer.add_name(MODEL.name)
-    add_network(writer, json.loads((MODEL / "config.json").read_bytes()))
-    add_tokenizer(writer, json.loads((MODEL / "tokenizer.json").read_bytes()))
+    writer.add_name(model.name)
+    add_network(writer, model, q8)
+    add_tokenizer(writer, json.loads((model / "tokenizer.json").read_bytes()))
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
@@ -88,4 +95,7 @@ def write_gguf(path: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path)
-    write_gguf(parser.parse_args().file)
+    parser.add_argument("--model", type=Path, default=MODEL, help="a bfloat16 model")
+    parser.add_argument("--q8", action="store_true", help="Q8_0 in place of float32")
+    args = parser.parse_args()
+    write_gguf(args.file, args.model, args.q8)
