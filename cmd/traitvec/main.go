@@ -53,6 +53,7 @@ func newApp() *cli.App {
 			checkCommand(), approveCommand(),
 			historyCommand(), riskCommand(),
 			serveCommand(), adminCommand(),
+			agentCommand(), evaluatorCommand(),
 			completionCommand(),
 		},
 		DisableSliceFlagSeparator: true,
