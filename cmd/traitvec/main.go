@@ -54,6 +54,7 @@ func newApp() *cli.App {
 			historyCommand(), riskCommand(),
 			serveCommand(), adminCommand(),
 			agentCommand(), evaluatorCommand(),
+			behaviorCommand(),
 			completionCommand(),
 		},
 		DisableSliceFlagSeparator: true,

@@ -2,7 +2,10 @@
 // .agents/behaviors/NAME/BEHAVIOR.md. Start with [Discover] or [Load].
 package spec
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // A Spec is a valid BEHAVIOR.md.
 type Spec struct {
@@ -35,11 +38,7 @@ func (d Diagnostic) String() string {
 	return fmt.Sprintf("%s: %s: %s [%s]", place, d.Severity, d.Message, d.Code)
 }
 
-// Load reads one spec, given its folder or its BEHAVIOR.md. The error of an
-// invalid spec lists its diagnostics.
-func Load(path string) (Spec, error) { return load(path) }
-
-// Discover returns the valid specs at path, sorted by name, and the diagnostics
-// of all. The path is a project, its .agents/behaviors, a spec's folder or a
-// BEHAVIOR.md. The error is for a file or folder that cannot be read.
-func Discover(path string) ([]Spec, []Diagnostic, error) { return discover(path) }
+// Valid reports whether none of the diagnostics is an error.
+func Valid(diagnostics []Diagnostic) bool {
+	return !slices.ContainsFunc(diagnostics, func(d Diagnostic) bool { return d.Severity == Error })
+}

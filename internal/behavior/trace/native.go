@@ -11,7 +11,7 @@ func readNative(whole region, r *run) error {
 	err := whole.scan().each(func(v region) error {
 		records, line = records+1, v.line
 		if ended {
-			return damaged(line, "a record follows the end record; keep one run in a file")
+			return afterEnd(line)
 		}
 		if records == 1 {
 			var header struct {
@@ -44,4 +44,8 @@ func nativeStep(v region) (Step, error) {
 	strict.DisallowUnknownFields()
 	err = strict.Decode(&s)
 	return s, jsonError(v.line, err)
+}
+
+func afterEnd(line int) error {
+	return damaged(line, "a record follows the end record; keep one run in a file")
 }

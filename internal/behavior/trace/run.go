@@ -1,8 +1,8 @@
 package trace
 
 import (
-	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -17,6 +17,7 @@ var sha256Hex = regexp.MustCompile(`^[0-9a-f]{64}$`)
 type run struct {
 	yield   func(Step, error) bool
 	steps   int
+	last    Step            // the latest message, call or result
 	waiting map[string]call // by id
 }
 
@@ -41,7 +42,7 @@ func (r *run) add(s Step) error {
 			return damaged(s.Line, "a tool result has the id %.80q, and no earlier call with that id awaits one", s.CallID)
 		}
 		delete(r.waiting, s.CallID)
-		s.Tool = cmp.Or(c.tool, s.Tool)
+		s.Tool = c.tool
 	case Event:
 		if s.Event == "" {
 			return damaged(s.Line, `an event needs its name, in "event"`)
@@ -57,6 +58,9 @@ func (r *run) add(s Step) error {
 	}
 	r.steps++
 	s.Number = r.steps
+	if s.Kind == Message || s.Kind == ToolCall || s.Kind == ToolResult {
+		r.last = s
+	}
 	if !r.yield(s, nil) {
 		return errStopped
 	}
@@ -76,6 +80,30 @@ func (r *run) open(s Step) error {
 		return damaged(s.Line, "over the limit of %d tool calls that await a result", maxWaiting)
 	case s.CallID != "":
 		r.waiting[s.CallID] = call{s.Tool, r.steps + 1, s.Line}
+	}
+	return nil
+}
+
+// unfinished lists the APIs' stop reasons and statuses of a reply that is not whole.
+var unfinished = []string{
+	"length", "max_tokens", "model_context_window_exceeded", "pause_turn", "content_filter", "error",
+	"tool_call", "tool_calls", "tool_use", "function_call",
+	"incomplete", "in_progress", "queued", "failed", "cancelled",
+}
+
+// finished checks a run that has no end record, given why its last reply stopped.
+func (r *run) finished(stop string) error {
+	first := call{step: r.steps + 1}
+	for _, c := range r.waiting {
+		if c.step < first.step {
+			first = c
+		}
+	}
+	switch {
+	case len(r.waiting) > 0:
+		return cutOff(first.line, "the call of %.80q in step %d has no result", first.tool, first.step)
+	case r.last.Kind == Message && slices.Contains(unfinished, stop):
+		return cutOff(r.last.Line, "the last reply stopped as %q", stop)
 	}
 	return nil
 }

@@ -3,85 +3,25 @@ package trace
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"errors"
 	"io"
 	"strings"
-	"unicode/utf8"
 )
-
-// maxRecord bounds what is decoded at once: a record, a message or a span.
-const maxRecord = 8 << 20
-
-// A region is where some JSON lies in a file. Readers walk down through
-// regions, which costs no memory, and decode only those of one step.
-type region struct {
-	file         io.ReaderAt
-	offset, size int64
-	line         int
-	first        byte // tells an object, an array and a string apart
-}
-
-// content returns the region of a whole file, less its byte-order mark.
-func content(f io.ReaderAt, size int64) (region, error) {
-	whole, head := region{file: f, size: size, line: 1}, make([]byte, 3)
-	if _, err := f.ReadAt(head, 0); err != nil && !errors.Is(err, io.EOF) {
-		return whole, err
-	}
-	switch {
-	case string(head) == "\uFEFF":
-		whole.offset, whole.size = 3, size-3
-	case head[0] >= 0xFE:
-		return whole, damaged(1, "the text is UTF-16; save it as UTF-8")
-	}
-	return whole, nil
-}
-
-func (v region) bytes() ([]byte, error) {
-	if v.size > maxRecord {
-		return nil, damaged(v.line, "this record is over the limit of %d MiB; shorten what it holds", maxRecord>>20)
-	}
-	data := make([]byte, v.size)
-	if _, err := v.file.ReadAt(data, v.offset); err != nil {
-		return nil, err
-	}
-	if !utf8.Valid(data) {
-		return nil, damaged(v.line, "the text is not UTF-8; save it as UTF-8")
-	}
-	return data, nil
-}
-
-func (v region) decode(into any) error {
-	data, err := v.bytes()
-	if err != nil {
-		return err
-	}
-	return jsonError(v.line, json.Unmarshal(data, into))
-}
-
-// jsonError restates an error of encoding/json without Go's names.
-func jsonError(line int, err error) error {
-	if err == nil {
-		return nil
-	}
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		if wrong.Field == "" {
-			return damaged(line, "a JSON %s is not expected here", wrong.Value)
-		}
-		return damaged(line, "%q may not be a JSON %s", wrong.Field, wrong.Value)
-	}
-	return damaged(line, "%.200s", strings.TrimPrefix(err.Error(), "json: "))
-}
 
 // A scanner finds where JSON values start and end. Unlike json.Decoder it
 // counts lines and passes over a value of any size without holding it.
 type scanner struct {
-	in *bufio.Reader
-	at region // the next byte
+	in    *bufio.Reader
+	whole region
+	at    region // the next byte
 }
 
 func (v region) scan() *scanner {
-	return &scanner{bufio.NewReaderSize(io.NewSectionReader(v.file, v.offset, v.size), int(min(v.size, 64<<10))), v}
+	var in io.Reader = bytes.NewReader(v.data)
+	if v.data == nil {
+		in = io.NewSectionReader(v.file, v.offset, v.size)
+	}
+	return &scanner{bufio.NewReaderSize(in, int(min(v.size, 64<<10))), v, region{file: v.file, offset: v.offset, line: v.line}}
 }
 
 func (s *scanner) skip(n int) {
@@ -129,7 +69,7 @@ func (s *scanner) value() (region, error) {
 		for i, c := range chunk {
 			switch {
 			case bare:
-				if bytes.IndexByte([]byte(",]} \t\r\n"), c) < 0 {
+				if strings.IndexByte(",]} \t\r\n", c) < 0 {
 					continue
 				}
 				i--
@@ -149,8 +89,13 @@ func (s *scanner) value() (region, error) {
 				depth--
 			}
 			if depth == 0 && !quoted {
+				v.size = s.at.offset + int64(i+1) - v.offset
+				if s.whole.data != nil {
+					v.data = s.whole.data[v.offset-s.whole.offset:][:v.size:v.size]
+				} else if s.at.offset == v.offset {
+					v.data = bytes.Clone(chunk[:v.size])
+				}
 				s.skip(i + 1)
-				v.size = s.at.offset - v.offset
 				return v, nil
 			}
 		}
@@ -172,4 +117,33 @@ func (s *scanner) each(visit func(region) error) error {
 			return err
 		}
 	}
+}
+
+func (s *scanner) expect(c byte) error {
+	next, err := s.peek()
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	if next != c {
+		return damaged(s.at.line, "expected %q in the JSON", c)
+	}
+	s.skip(1)
+	return nil
+}
+
+// list has entry read each of the comma-separated entries between two brackets.
+func (s *scanner) list(brackets string, entry func(*scanner) error) error {
+	err := s.expect(brackets[0])
+	for n := 0; err == nil; n++ {
+		if next, _ := s.peek(); next == brackets[1] {
+			break
+		}
+		if n > 0 {
+			err = s.expect(',')
+		}
+		if err == nil {
+			err = entry(s)
+		}
+	}
+	return err
 }

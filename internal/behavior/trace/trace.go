@@ -118,10 +118,27 @@ func readFile(path string, r *run) error {
 	return read(f, info.Size(), r)
 }
 
+// read tells the format from the first JSON value.
 func read(f io.ReaderAt, size int64, r *run) error {
 	whole, err := content(f, size)
 	if err != nil {
 		return err
 	}
-	return readNative(whole, r)
+	first, err := whole.scan().value()
+	if errors.Is(err, io.EOF) {
+		return cutOff(1, "the file is empty")
+	}
+	var keys map[string]region
+	if err == nil && first.first == '{' {
+		keys, err = first.members("traitvec_trace", "resourceSpans")
+	}
+	switch {
+	case err != nil:
+		return err
+	case keys["traitvec_trace"].present():
+		return readNative(whole, r)
+	case keys["resourceSpans"].present():
+		return readSpans(whole, r)
+	}
+	return readLog(whole, r)
 }

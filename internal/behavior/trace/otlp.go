@@ -1,0 +1,150 @@
+package trace
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strconv"
+)
+
+// maxSpans bounds the index, which is the only memory that grows with a trace.
+const maxSpans = 1_000_000
+
+// A moment is a span's start or end, or an event, and where its JSON lies.
+type moment struct {
+	time         uint64
+	offset, size int64
+	line         int32
+	what         uint8
+}
+
+// What a moment is, in the order that those at one time take. So an event is
+// before a call only if the clock says so.
+const (
+	spanEnd = iota
+	spanStart
+	spanInstant // a span that starts and ends at one time
+	spanEvent
+)
+
+// An index is what a first pass over OTLP JSON learns. Exporters write a span
+// when it ends, so the file's order is not the run's.
+type index struct {
+	moments  []moment
+	events   int
+	spans    map[uint64]bool
+	orphans  map[uint64]int // a parent not yet seen, and the line of its first child
+	executed map[key]int    // the execute_tool spans of each tool and call id
+}
+
+// readSpans reads one OTLP export request, or one on each line.
+func readSpans(whole region, r *run) error {
+	x := index{spans: map[uint64]bool{}, orphans: map[uint64]int{}, executed: map[key]int{}}
+	err := whole.scan().each(func(v region) error { return x.descend(v, "resourceSpans", "scopeSpans", "spans") })
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(x.moments, func(a, b moment) int {
+		return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.what, b.what), cmp.Compare(a.offset, b.offset))
+	})
+	x.spans = nil
+	g := genAI{run: r, executed: x.executed, seen: map[key]int{}, requested: map[key][]json.RawMessage{}}
+	for _, m := range x.moments {
+		if err := g.moment(m.what, region{file: whole.file, offset: m.offset, size: m.size, line: int(m.line)}); err != nil {
+			return err
+		}
+	}
+	orphan := 0
+	for _, line := range x.orphans {
+		orphan = min(cmp.Or(orphan, line), line)
+	}
+	if orphan > 0 {
+		return cutOff(orphan, "this span's parent is not in the file; export the spans after the run has ended")
+	}
+	if r.last.Kind == "" {
+		return damaged(1, "no span has GenAI messages or is an execute_tool span; have the instrumentation capture content")
+	}
+	return r.finished(g.stop)
+}
+
+// descend follows keys through nested arrays to the spans.
+func (x *index) descend(v region, keys ...string) error {
+	if len(keys) == 0 {
+		return x.span(v)
+	}
+	m, err := v.members(keys[0])
+	if err != nil {
+		return err
+	}
+	if keys[0] == "resourceSpans" && len(m) == 0 {
+		return damaged(v.line, "this has no resourceSpans; keep only the export of traces in the file")
+	}
+	return m[keys[0]].elements(func(inner region) error { return x.descend(inner, keys[1:]...) })
+}
+
+func (x *index) span(v region) error {
+	const remoteParent = 0x200 // SPAN_FLAGS_CONTEXT_IS_REMOTE_MASK
+	var s struct {
+		span
+		Events json.RawMessage
+	}
+	if err := v.decode(&s); err != nil {
+		return err
+	}
+	id, err := strconv.ParseUint(s.SpanID, 16, 64)
+	parent, parentErr := strconv.ParseUint(cmp.Or(s.ParentSpanID, "0"), 16, 64)
+	start, end := uint64(s.StartTimeUnixNano), uint64(s.EndTimeUnixNano)
+	switch {
+	case err != nil || parentErr != nil:
+		return damaged(v.line, "spanId and parentSpanId must be 16 hexadecimal digits")
+	case x.spans[id]:
+		return damaged(v.line, "the span %s appears twice; keep one", s.SpanID)
+	case end == 0:
+		return cutOff(v.line, "the span %s has not ended", s.SpanID)
+	case start == 0 || end < start:
+		return damaged(v.line, "the span %s has no start, or ends before it", s.SpanID)
+	case s.DroppedEventsCount > 0 || s.DroppedAttributesCount > 0:
+		return damaged(v.line, "the span %s lost events or attributes; raise the SDK's span limits", s.SpanID)
+	}
+	x.spans[id] = true
+	delete(x.orphans, id)
+	if parent != 0 && !x.spans[parent] && s.Flags&remoteParent == 0 {
+		x.orphans[parent] = cmp.Or(x.orphans[parent], v.line)
+	}
+	if s.isTool() {
+		x.executed[keyOf(s.Attributes.text(toolName), s.Attributes.text(toolCallID))]++
+	}
+	if start == end {
+		err = x.add(spanInstant, start, v)
+	} else {
+		err = cmp.Or(x.add(spanStart, start, v), x.add(spanEnd, end, v))
+	}
+	if err != nil || isEmpty(s.Events) {
+		return err
+	}
+	m, err := v.members("events")
+	if err != nil {
+		return err
+	}
+	return m["events"].elements(x.event)
+}
+
+func (x *index) event(v region) error {
+	var e struct{ TimeUnixNano number }
+	if err := v.decode(&e); err != nil {
+		return err
+	}
+	if e.TimeUnixNano == 0 {
+		return damaged(v.line, "an event has no timeUnixNano")
+	}
+	x.events++
+	return x.add(spanEvent, uint64(e.TimeUnixNano), v)
+}
+
+func (x *index) add(what uint8, time uint64, v region) error {
+	if len(x.spans)+x.events > maxSpans {
+		return damaged(v.line, "over the limit of %d spans and events; export fewer", maxSpans)
+	}
+	x.moments = append(x.moments, moment{time, v.offset, v.size, int32(v.line), what})
+	return nil
+}
