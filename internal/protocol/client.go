@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -36,9 +37,20 @@ func NewClient(server, token string) (*Client, error) {
 	}
 	h := retryablehttp.NewClient()
 	h.Logger, h.RetryMax, h.RetryWaitMin, h.ErrorHandler = nil, 5, 200*time.Millisecond, retryablehttp.PassthroughErrorHandler
-	h.HTTPClient.Timeout = 10 * time.Minute
+	h.CheckRetry, h.HTTPClient.Timeout = readWhole, 10*time.Minute
 	h.HTTPClient.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return &Client{h, u.Scheme + "://" + u.Host + strings.TrimRight(u.EscapedPath(), "/"), strings.TrimSpace(token)}, nil
+}
+
+// readWhole buffers a reply before judging it, so that one that breaks off is retried too.
+func readWhole(ctx context.Context, resp *http.Response, err error) (retry bool, _ error) {
+	if err == nil {
+		var body []byte
+		body, err = io.ReadAll(io.LimitReader(resp.Body, MaxSubmissionBytes))
+		_, resp.Body = resp.Body.Close(), io.NopCloser(bytes.NewReader(body))
+	}
+	retry, stop := retryablehttp.DefaultRetryPolicy(ctx, resp, err)
+	return retry, cmp.Or(stop, err)
 }
 
 // HasCode reports whether err is a refusal with the code.
@@ -149,9 +161,7 @@ func call[Reply any](ctx context.Context, c *Client, method, path string, reques
 		return reply, err
 	}
 	defer func() { _ = resp.Body.Close() }()
-	if body, err = io.ReadAll(io.LimitReader(resp.Body, MaxSubmissionBytes)); err != nil {
-		return reply, fmt.Errorf("%s: %w", c.base, err)
-	}
+	body, _ = io.ReadAll(resp.Body) // from memory
 	if resp.StatusCode/100 != 2 {
 		refusal := &Error{Status: resp.StatusCode}
 		_ = json.Unmarshal(body, refusal) // a proxy's refusal may not be JSON
