@@ -78,6 +78,9 @@ func TestLevels(t *testing.T) {
 		"an unreadable version hides no edit": {
 			nil, []string{">AGENTS.md=x", "AGENTS.md>AGENTS.md=?", "AGENTS.md>AGENTS.md=xxx"}, []string{"AGENTS.md [0 0 2] drift 2 [unreviewed]"},
 		},
+		"nor does an unreadable baseline": {
+			baseline("AGENTS.md", "?", 1), []string{">AGENTS.md=?", "AGENTS.md>AGENTS.md=xx"}, []string{"AGENTS.md [1 3] drift 2 []"},
+		},
 		"nor does deleting and adding again": {
 			baseline("AGENTS.md", "x", 0), []string{">AGENTS.md=x", "AGENTS.md>", ">AGENTS.md=xxx"}, []string{"AGENTS.md [0 -1 2] drift 2 []"},
 		},

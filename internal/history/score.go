@@ -87,8 +87,9 @@ func (f *File) joinedLater() bool { return f.Versions[0].order > f.skill.Version
 // scored against the last readable version, and a deleted file is empty.
 func (b *batch) plan(f *File, name string, trait int) (steps []*Step) {
 	var since, previous *Version
-	if f.joinedLater() {
-		since = &Version{Commit: f.Versions[0].Commit}
+	// Approving what cannot be read does not review the text that replaces it.
+	if first := f.Versions[0]; f.joinedLater() || first.Unreadable != "" {
+		since = &Version{Commit: first.Commit}
 		previous = since
 	}
 	for _, v := range f.Versions {
@@ -108,7 +109,7 @@ func (b *batch) plan(f *File, name string, trait int) (steps []*Step) {
 		}
 		previous = v
 	}
-	if since != nil && !f.gone {
+	if !f.gone {
 		d := &Drift{Since: since.Commit, before: since.text, after: previous.text}
 		b.add(d.before, previous, want{trait: trait, score: &d.Score, flagged: &d.Flagged})
 		steps[len(steps)-1].Drift = d

@@ -44,7 +44,7 @@ var (
 // level, or path and sha256.
 func ReadOutcomes(path string) (outcomes []Outcome, err error) {
 	err = readTable(path, []string{"trait", "violated"}, func(r row, source string) (err error) {
-		violated, known := truths[strings.ToLower(r["violated"])]
+		violated, known := truths[strings.TrimSuffix(strings.ToLower(r["violated"]), ".0")]
 		o := Outcome{Trait: r["trait"], Violated: violated, Group: r["group"], Source: source}
 		digest := strings.TrimPrefix(strings.ToLower(r["sha256"]), "sha256:")
 		switch {

@@ -66,7 +66,7 @@ func ReadMaps(path string) (map[string]Map, error) {
 	maps := map[string]Map{}
 	for trait, ps := range points {
 		if len(ps) < 2 {
-			return nil, fmt.Errorf("%s: a map needs two levels or more; add a row", ps[0].source)
+			return nil, fmt.Errorf("%s: the map for the trait %q needs two levels or more; add a row", ps[0].source, trait)
 		}
 		slices.SortStableFunc(ps, func(a, b Point) int { return cmp.Compare(a.Level, b.Level) })
 		for i, p := range ps[1:] {

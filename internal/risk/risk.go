@@ -4,6 +4,7 @@ package risk
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -35,7 +36,7 @@ type Usage struct {
 func ReadUsage(path string) (usage []Usage, err error) {
 	err = readTable(path, []string{"path", "count"}, func(r row, source string) error {
 		n, err := r.number("count")
-		if err == nil && (n < 0 || strings.Contains(strings.TrimSuffix(r["count"], ".0"), ".")) {
+		if err == nil && (n < 0 || n != math.Trunc(n) || strings.HasSuffix(r["count"], ".000")) { // 1.000 may be a thousand
 			err = fmt.Errorf("count is %.40q; write a whole number from 0 up, with no separators", r["count"])
 		}
 		usage = append(usage, Usage{r.path(), n, source})
@@ -100,7 +101,7 @@ func Assess(traits []history.Trait, in Inputs) ([]Report, error) {
 			r.note("%s", unused)
 		}
 		if err := r.chooseMap(t, in); err != nil {
-			return nil, err
+			return nil, errors.New(strings.Join(append([]string{err.Error()}, r.Notes...), "\n"))
 		}
 		if err := r.addSkills(t, in.Usage); err != nil {
 			return nil, err

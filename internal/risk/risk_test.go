@@ -115,7 +115,7 @@ func TestSavedForms(t *testing.T) {
 	for _, text := range []string{
 		"path,count\na/b,12\n",
 		"\uFEFF Path ;Count;Note\r\n;;\r\n\r\n.\\a\\b; 12 ;x\r\n",
-		"count\tpath\n12\ta/b/",
+		"count\tpath\r1.2E+01\ta/b/",
 		"\n{\"path\": \"a/b\", \"count\": 12, \"note\": [1]}\r\n",
 	} {
 		usage, err := ReadUsage(write(t, text))

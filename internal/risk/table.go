@@ -29,7 +29,7 @@ func readTable(path string, required []string, use func(r row, source string) er
 	}
 	defer func() { _ = f.Close() }()
 	data, err := io.ReadAll(io.LimitReader(f, maxTableBytes+1))
-	text := strings.TrimPrefix(string(data), "\uFEFF")
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(string(data), "\uFEFF"))
 	switch {
 	case err != nil:
 		return err
