@@ -26,6 +26,7 @@ func behaviorCommand() *cli.Command {
 				Name: "list", Usage: "list the valid specs", Description: about,
 				ArgsUsage: "[PATH]", Flags: []cli.Flag{jsonFlag()}, Action: withSpecs(printSpecs),
 			},
+			behaviorTestCommand(), behaviorCalibrateCommand(),
 		},
 	}
 }
