@@ -22,3 +22,4 @@ include: [../routine/pairs.jsonl]
 background: [../background]
 # Real commits are larger than these neutral edits, and are flagged about twice as often.
 false_alarm_rate: 0.01
+floors: {sign_accuracy: 0.79, spearman: 0.69, caught: 0.54}
