@@ -3,12 +3,15 @@ package vector
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 
 	"github.com/traitvec/traitvec/dataset"
 	"github.com/traitvec/traitvec/embed"
+	"github.com/traitvec/traitvec/internal/kernel"
 )
 
 // A Result is what one trait makes of one edit.
@@ -76,26 +79,32 @@ func Score(ctx context.Context, e embed.Embedder, pairs []dataset.Pair, vectors 
 			return nil, err
 		}
 	}
+	threads := runtime.GOMAXPROCS(0)
 	for first := 0; first < len(pairs); {
 		var diffs []Diff
 		for texts := 0; texts < chunk && first+len(diffs) < len(pairs); {
-			d, err := NewDiff(vectors[0].Method, pairs[first+len(diffs)])
-			if err != nil {
+			next := pairs[first+len(diffs):]
+			more := make([]Diff, min(len(next), 4*threads))
+			errs := make([]error, len(more))
+			kernel.Parallel(threads, len(more), func(_, i int) { more[i], errs[i] = NewDiff(vectors[0].Method, next[i]) })
+			if err := errors.Join(errs...); err != nil {
 				return nil, err
 			}
-			diffs, texts = append(diffs, d), texts+len(d.texts)
+			for _, d := range more {
+				diffs, texts = append(diffs, d), texts+len(d.texts)
+			}
 		}
 		if err := Embed(ctx, e, diffs); err != nil {
 			return nil, err
 		}
-		for _, d := range diffs {
+		kernel.Parallel(threads, len(diffs), func(_, i int) {
 			for _, v := range vectors {
-				r := v.Apply(d)
-				r.ID = pairs[first].ID
-				results[first] = append(results[first], r)
+				r := v.Apply(diffs[i])
+				r.ID = pairs[first+i].ID
+				results[first+i] = append(results[first+i], r)
 			}
-			first++
-		}
+		})
+		first += len(diffs)
 	}
 	return results, nil
 }
