@@ -40,20 +40,11 @@ func withStore(c *cli.Context, arguments int, create bool, use func(*store.Store
 	return cmp.Or(use(db), db.Close())
 }
 
-// printAdmin prints v under --json, and else the line.
-func printAdmin(c *cli.Context, v any, line string) error {
-	if c.Bool("json") {
-		return printJSON(v)
-	}
-	_, err := fmt.Println(plain.Line(line))
-	return err
-}
-
-func printAdminAgent(c *cli.Context, a store.Agent) error {
+func showTokenHolder(c *cli.Context, a store.Agent) error {
 	if a.Revoked {
-		return printAdmin(c, a, a.Name+"  revoked")
+		return show(c, a, a.Name+"  revoked\n")
 	}
-	return printAdmin(c, a, a.Name)
+	return show(c, a, a.Name+"\n")
 }
 
 func runIssue(c *cli.Context) error {
@@ -62,7 +53,7 @@ func runIssue(c *cli.Context) error {
 		if err != nil {
 			return err
 		}
-		return printAdmin(c, map[string]string{"agent": c.Args().First(), "token": token}, token)
+		return show(c, map[string]string{"agent": c.Args().First(), "token": token}, token+"\n")
 	})
 }
 
@@ -71,7 +62,7 @@ func runRevoke(c *cli.Context) error {
 		if err := db.Revoke(c.Context, c.Args().First()); err != nil {
 			return err
 		}
-		return printAdminAgent(c, store.Agent{Name: c.Args().First(), Revoked: true})
+		return showTokenHolder(c, store.Agent{Name: c.Args().First(), Revoked: true})
 	})
 }
 
@@ -79,7 +70,7 @@ func runAgents(c *cli.Context) error {
 	return withStore(c, 0, false, func(db *store.Store) error {
 		agents, err := db.Agents(c.Context)
 		for i := 0; err == nil && i < len(agents); i++ {
-			err = printAdminAgent(c, agents[i])
+			err = showTokenHolder(c, agents[i])
 		}
 		return err
 	})
@@ -92,8 +83,8 @@ func runVerifyLog(c *cli.Context) error {
 			return err
 		}
 		if !a.Verified {
-			return cmp.Or(printAdmin(c, a, "NOT VERIFIED: "+a.Problem), errRefused)
+			return cmp.Or(show(c, a, "NOT VERIFIED: "+plain.Line(a.Problem)+"\n"), errRefused)
 		}
-		return printAdmin(c, a, fmt.Sprintf("verified: entries %d, results %d, head %s", a.Entries, a.Results, cmp.Or(a.Head, "none")))
+		return show(c, a, fmt.Sprintf("verified: entries %d, results %d, head %s\n", a.Entries, a.Results, cmp.Or(a.Head, "none")))
 	})
 }

@@ -1,0 +1,7 @@
+//go:build integration
+
+package main
+
+import "github.com/traitvec/traitvec/internal/server/servertest"
+
+func init() { deployments["postgres"] = deployment{servertest.Postgres, 2} }
