@@ -57,23 +57,36 @@ func planBaselines(c *cli.Context, trait vector.Trait, pairs []dataset.Pair) (ru
 }
 
 func planJudge(c *cli.Context, trait vector.Trait, pairs []dataset.Pair) (baselineRun, error) {
-	if c.String("judge") == "" || c.String("judge-model") == "" {
-		return nil, errors.New("a judge needs both --judge URL and --judge-model NAME")
+	model, err := openJudge(c)
+	if err != nil {
+		return nil, err
 	}
 	if trait.Definition == "" {
 		return nil, fmt.Errorf("the vector %s has no definition to give the judge; add one to its trait.yaml, and train again", trait.Name)
+	}
+	return func() (eval.Baseline, error) {
+		b, err := baseline.Judge(c.Context, model, trait.Definition, pairs, steps("judging"))
+		return b, withKeyRemedy(err)
+	}, nil
+}
+
+func openJudge(c *cli.Context) (*chat.Client, error) {
+	if c.String("judge") == "" || c.String("judge-model") == "" {
+		return nil, errors.New("a judge needs both --judge URL and --judge-model NAME")
 	}
 	model, err := chat.New(c.String("judge"), c.String("judge-model"), os.Getenv("TRAITVEC_JUDGE_KEY"))
 	if err != nil {
 		return nil, fmt.Errorf("--judge: %w", err)
 	}
-	return func() (eval.Baseline, error) {
-		b, err := baseline.Judge(c.Context, model, trait.Definition, pairs, steps("judging"))
-		if refusal, ok := errors.AsType[*httpjson.StatusError](err); ok && refusal.Code == http.StatusUnauthorized {
-			err = fmt.Errorf("%w; put the server's key in TRAITVEC_JUDGE_KEY", err)
-		}
-		return b, err
-	}, nil
+	return model, nil
+}
+
+// withKeyRemedy adds the remedy to a judge's refusal of its key.
+func withKeyRemedy(err error) error {
+	if refusal, ok := errors.AsType[*httpjson.StatusError](err); ok && refusal.Code == http.StatusUnauthorized {
+		return fmt.Errorf("%w; put the server's key in TRAITVEC_JUDGE_KEY", err)
+	}
+	return err
 }
 
 func steps(task string) func(done, total int) {

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
-	"os"
 	"slices"
 
 	"github.com/urfave/cli/v2"
@@ -14,8 +12,6 @@ import (
 	"github.com/traitvec/traitvec/internal/behavior/runner"
 	"github.com/traitvec/traitvec/internal/behavior/suite"
 	"github.com/traitvec/traitvec/internal/behavior/verdict"
-	"github.com/traitvec/traitvec/internal/chat"
-	"github.com/traitvec/traitvec/internal/httpjson"
 )
 
 func behaviorTestCommand() *cli.Command {
@@ -132,23 +128,4 @@ func loadSuites(c *cli.Context, judged bool) (r runner.Runner, suites []*suite.S
 		suites = append(suites, s)
 	}
 	return r, suites, nil
-}
-
-func openJudge(c *cli.Context) (*chat.Client, error) {
-	if c.String("judge") == "" || c.String("judge-model") == "" {
-		return nil, errors.New("a judge needs both --judge URL and --judge-model NAME")
-	}
-	model, err := chat.New(c.String("judge"), c.String("judge-model"), os.Getenv("TRAITVEC_JUDGE_KEY"))
-	if err != nil {
-		return nil, fmt.Errorf("--judge: %w", err)
-	}
-	return model, nil
-}
-
-// withKeyRemedy adds the remedy to a judge's refusal of its key.
-func withKeyRemedy(err error) error {
-	if refusal, ok := errors.AsType[*httpjson.StatusError](err); ok && refusal.Code == http.StatusUnauthorized {
-		return fmt.Errorf("%w; put the server's key in TRAITVEC_JUDGE_KEY", err)
-	}
-	return err
 }

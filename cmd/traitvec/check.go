@@ -21,7 +21,7 @@ func checkCommand() *cli.Command {
 		ArgsUsage: "[PATH...] | --folders BEFORE AFTER",
 		Flags: embedderFlags(append(comparisonFlags(),
 			&cli.BoolFlag{Name: "folders", Usage: "compare two folders, under the first one's configuration and approvals", DisableDefaultText: true},
-			&cli.StringSliceFlag{Name: "trait", Aliases: []string{"t"}, Usage: "a shipped `TRAIT`'s name, a vector's path, or all; repeat for several", DefaultText: "those in .traitvec.yaml, or else all"},
+			projectTraitsFlag(),
 			&cli.StringFlag{Name: "format", Usage: "print `FORMAT`: text, json, sarif, markdown or github", Value: "text"},
 			jsonFlag())...),
 		Action: runCheck,
