@@ -7,7 +7,7 @@ import (
 	"strconv"
 )
 
-// maxSpans bounds the index, which is the only memory that grows with a trace.
+// maxSpans bounds the memory of the index.
 const maxSpans = 1_000_000
 
 // A moment is a span's start or end, or an event, and where its JSON lies.
@@ -40,6 +40,7 @@ type index struct {
 // readSpans reads one OTLP export request, or one on each line.
 func readSpans(whole region, r *run) error {
 	x := index{spans: map[uint64]bool{}, orphans: map[uint64]int{}, executed: map[key]int{}}
+	x.moments = make([]moment, 0, min(whole.size/32, 2*maxSpans)) // growing it would hold two copies
 	err := whole.scan().each(func(v region) error { return x.descend(v, "resourceSpans", "scopeSpans", "spans") })
 	if err != nil {
 		return err
