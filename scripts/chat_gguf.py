@@ -12,7 +12,7 @@ from typing import Any
 import gguf
 import numpy as np
 from huggingface_hub import hf_hub_download
-from tiny_gguf import tensors
+from tiny_gguf import add_sizes, finish, tensors
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -23,14 +23,7 @@ def read_json(name: str) -> Any:
 
 def add_network(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_file_type(gguf.LlamaFileType.MOSTLY_F16)
-    writer.add_block_count(config["num_hidden_layers"])
-    writer.add_context_length(config["max_position_embeddings"])
-    writer.add_embedding_length(config["hidden_size"])
-    writer.add_feed_forward_length(config["intermediate_size"])
-    writer.add_head_count(config["num_attention_heads"])
-    writer.add_head_count_kv(config["num_key_value_heads"])
-    writer.add_rope_freq_base(config["rope_theta"])
-    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+    add_sizes(writer, config)
     half = config["hidden_size"] // config["num_attention_heads"] // 2
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     for name, values in tensors(Path(hf_hub_download(MODEL, "model.safetensors"))):
@@ -69,10 +62,7 @@ def write_gguf(path: Path) -> None:
     writer.add_name(MODEL)
     add_network(writer, config)
     add_tokenizer(writer, config)
-    writer.write_header_to_file()
-    writer.write_kv_data_to_file()
-    writer.write_tensors_to_file()
-    writer.close()
+    finish(writer)
 
 
 if __name__ == "__main__":

@@ -29,21 +29,32 @@ def tensors(shard: Path) -> Iterator[tuple[str, NDArray[np.float32]]]:
         yield name, (bits << 16).view(np.float32).reshape(entry["shape"])
 
 
-def add_network(writer: gguf.GGUFWriter, model: Path, q8: bool) -> None:
-    config = json.loads((model / "config.json").read_bytes())
-    writer.add_file_type(
-        gguf.LlamaFileType.MOSTLY_Q8_0 if q8 else gguf.LlamaFileType.ALL_F32
-    )
+def add_sizes(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
     writer.add_feed_forward_length(config["intermediate_size"])
     writer.add_head_count(config["num_attention_heads"])
     writer.add_head_count_kv(config["num_key_value_heads"])
-    writer.add_key_length(config["head_dim"])
-    writer.add_value_length(config["head_dim"])
     writer.add_rope_freq_base(config["rope_theta"])
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+
+
+def finish(writer: gguf.GGUFWriter) -> None:
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+
+
+def add_network(writer: gguf.GGUFWriter, model: Path, q8: bool) -> None:
+    config = json.loads((model / "config.json").read_bytes())
+    writer.add_file_type(
+        gguf.LlamaFileType.MOSTLY_Q8_0 if q8 else gguf.LlamaFileType.ALL_F32
+    )
+    add_sizes(writer, config)
+    writer.add_key_length(config["head_dim"])
+    writer.add_value_length(config["head_dim"])
     writer.add_pooling_type(gguf.PoolingType.LAST)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.QWEN3, config["num_hidden_layers"])
     for shard in sorted(model.glob("*.safetensors")):
@@ -86,10 +97,7 @@ def write_gguf(path: Path, model: Path, q8: bool) -> None:
     writer.add_name(model.name)
     add_network(writer, model, q8)
     add_tokenizer(writer, json.loads((model / "tokenizer.json").read_bytes()))
-    writer.write_header_to_file()
-    writer.write_kv_data_to_file()
-    writer.write_tensors_to_file()
-    writer.close()
+    finish(writer)
 
 
 if __name__ == "__main__":
