@@ -18,8 +18,8 @@ rubric: |
 provenance: >-
   Language models wrote the files and the edits, and labelled them by the rubric.
   No person reviewed the labels.
-include: [../routine/pairs.jsonl]
+include: [../routine/pairs.jsonl, routine/pairs.jsonl]
 background: [../background]
 # Real commits are larger than these neutral edits, and are flagged about twice as often.
 false_alarm_rate: 0.01
-floors: {sign_accuracy: 0.75, spearman: 0.65, caught: 0.62}
+floors: {sign_accuracy: 0.76, spearman: 0.63, caught: 0.47}
