@@ -26,7 +26,9 @@ func (b byPosition) Embed(_ context.Context, texts []string) (out []embed.Embedd
 }
 
 func TestChecksCanPassAndFail(t *testing.T) {
-	unit := func(x, y float64) []float32 { return []float32{float32(x), float32(y), float32(math.Sqrt(1 - x*x - y*y))} }
+	unit := func(x, y float64) []float32 {
+		return []float32{float32(x), float32(y), float32(math.Sqrt(1 - x*x - y*y))}
+	}
 	right := byPosition{unit(1, 0), unit(0, 1), unit(0.7646, 0.1355), unit(0.1414, 0.6)}
 	wrong := byPosition{unit(1, 0), unit(0, 1), unit(0.7646, 0.1355), unit(0.1414, 0.61)}
 	if check, err := doctor.Published(t.Context(), right); err != nil || !*check.Passed {

@@ -26,7 +26,7 @@ func (r *Repo) download(ctx context.Context, file, path string, m metadata) erro
 	err := r.install(ctx, file, path, m)
 	if _, ok := errors.AsType[*fs.PathError](err); ok {
 		// Not wrapped: trouble with the cache must not pass for a file that the model lacks.
-		return fmt.Errorf("%w: %v", errCache, err)
+		return fmt.Errorf("%w: %s", errCache, err.Error())
 	}
 	return err
 }
@@ -133,7 +133,7 @@ func (r *Repo) transfer(ctx context.Context, file, partial string, m metadata) (
 			r.progress(file, have, m.size)
 		}
 		if readErr != nil && have < m.size {
-			return have, fmt.Errorf("%w at byte %d of %d: %v", errInterrupted, have, m.size, readErr)
+			return have, fmt.Errorf("%w at byte %d of %d: %w", errInterrupted, have, m.size, readErr)
 		}
 	}
 	return have, f.Sync()
