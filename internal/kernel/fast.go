@@ -135,16 +135,13 @@ var turnedPanels = sync.Pool{New: scratch.New}
 // rows computes the outputs from first up to end.
 func (q *quantized) rows(dst, x Panels, first, end int, add bool) {
 	k := x.Features - 1
-	together := max(1, Span*depth/k) // panels that fit in the second-level cache
-	for from := 0; from < x.Len(); from += together {
-		for row, to := first, min(from+together, x.Len()); row < end; row += Rows {
-			for p := from; p < to; p++ {
-				c, start := dst.Data[(p*dst.Features+row)*Lanes:], zeros[:]
-				if add {
-					start = c
-				}
-				fast.tileInt8(c, start, q.constants[3*row:], q.weights[row*k:], x.Data[p*x.Features*Lanes:], k)
+	for row := first; row < end; row += Rows {
+		for p := range x.Len() {
+			c, start := dst.Data[(p*dst.Features+row)*Lanes:], zeros[:]
+			if add {
+				start = c
 			}
+			fast.tileInt8(c, start, q.constants[3*row:], q.weights[row*k:], x.Data[p*x.Features*Lanes:], k)
 		}
 	}
 }

@@ -48,12 +48,15 @@ type Linear struct {
 	narrow *Linear
 }
 
-// One pass reads depth inputs of at most Span panels, which then stay in the
-// second-level cache while the weights stream by.
 const (
-	depth = 256
 	// Span is the number of panels that a Linear handles best at a time.
 	Span = 10
+	// depth is the most inputs that one pass reads. Each pass has to load and
+	// store the sums, so long ones are faster.
+	depth = 1024
+	// cachedRows is how many panel rows stay in the second-level cache while the
+	// weights stream by.
+	cachedRows = 4096
 )
 
 // Apply sets dst to the map of x.
@@ -81,7 +84,8 @@ func (l *Linear) run(dst, x Panels, add bool, threads int) {
 		x = *packed
 	}
 	tiles := l.Out / Rows
-	spans := (x.Len() + Span - 1) / Span
+	together := min(Span, cachedRows/min(depth, x.Features))
+	spans := (x.Len() + together - 1) / together
 	parts := min(threads, tiles)
 	Parallel(threads, spans*parts, func(_, job int) {
 		span, part := job/parts, job%parts
@@ -98,7 +102,7 @@ func (l *Linear) rows(dst, x Panels, first, end int, add bool) {
 	}
 	var widened []float32
 	if l.BF16 != nil {
-		widened = Aligned[float32](Rows * depth)
+		widened = Aligned[float32](Rows * min(depth, l.In))
 	}
 	for i := 0; i < l.In; i += depth {
 		k := min(depth, l.In-i)

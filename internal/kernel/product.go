@@ -25,6 +25,7 @@ func addProduct(c Matrix, scale float64, a, b Matrix, lower bool) {
 		panic("kernel: mismatched shapes")
 	}
 	const stripe = Span * lanes64 // the columns of one job
+	const depth = cachedRows / Span
 	threads := runtime.GOMAXPROCS(0)
 	panels := make([][]float64, threads)
 	Parallel(threads, (c.Cols+stripe-1)/stripe, func(worker, job int) {

@@ -2,6 +2,7 @@ package ridge
 
 import (
 	"context"
+	"runtime"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -102,10 +103,16 @@ func (s square) projectOutMean() {
 	}
 }
 
-func (s square) times(y []float64) []float64 {
-	out := make([]float64, s.n)
-	for i := range out {
-		out[i] = floats.Dot(s.row(i), y)
+// times returns the product with each of ys, in one pass over the matrix.
+func (s square) times(ys ...[]float64) [][]float64 {
+	out := make([][]float64, len(ys))
+	for j := range out {
+		out[j] = make([]float64, s.n)
 	}
+	kernel.Parallel(runtime.GOMAXPROCS(0), s.n, func(_, i int) {
+		for j, y := range ys {
+			out[j][i] = floats.Dot(s.row(i), y)
+		}
+	})
 	return out
 }

@@ -62,9 +62,9 @@ type validation struct {
 }
 
 func newValidation(p Problem, g square) (*validation, error) {
-	v := &validation{Problem: p, g: g, c: g.times(p.Y)}
+	v := &validation{Problem: p, g: g, c: g.times(p.Y)[0]}
 	if p.Second != nil {
-		v.second = g.times(p.Second)
+		v.second = g.times(p.Second)[0]
 	}
 	for _, rows := range p.Groups {
 		f, err := factorize(nil, rows, func(i, j int) float64 { return g.row(i)[j] })
@@ -104,8 +104,8 @@ func (v *validation) press() (sum float64) {
 
 func (v *validation) others() [][]float64 {
 	var all [][]float64
-	for _, y := range v.Others {
-		out, c := make([]float64, v.Scored), v.g.times(y)
+	for i, c := range v.g.times(v.Others...) {
+		out, y := make([]float64, v.Scored), v.Others[i]
 		for group := range v.Groups {
 			v.predict(out, y, c, group)
 		}
