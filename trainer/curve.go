@@ -6,13 +6,12 @@ import (
 
 	"github.com/traitvec/traitvec/eval"
 	"github.com/traitvec/traitvec/trainer/ridge"
-	"github.com/traitvec/traitvec/vector"
 )
 
-// learningCurve scores a random half of the groups with vectors fitted, at v's
-// alpha, on an eighth, a quarter and a half of all groups, drawn from the other
-// half. Its last point is the same pairs' held-out predictions.
-func learningCurve(ctx context.Context, rows *design, v *vector.Vector, heldOut []eval.Prediction) ([]eval.CurvePoint, error) {
+// learningCurve scores a random half of the groups with vectors fitted, at the
+// chosen alpha, on an eighth, a quarter and a half of all groups, drawn from the
+// other half. Its last point is the same pairs' held-out predictions.
+func learningCurve(ctx context.Context, rows *design, fit *ridge.Result, heldOut []eval.Prediction) ([]eval.CurvePoint, error) {
 	groups := len(rows.groups)
 	if groups < 16 {
 		return nil, nil
@@ -31,13 +30,13 @@ func learningCurve(ctx context.Context, rows *design, v *vector.Vector, heldOut 
 		curve = append(curve, eval.CurvePoint{Pairs: pairs, SignAccuracy: m.SignAccuracy, Spearman: m.Spearman})
 	}
 	for _, part := range []int{8, 4, 2} {
-		problem := rows.problem(len(v.Weights), func(group int) bool { return rank[group] < groups/part })
-		fit, err := ridge.Fit(ctx, problem, []float64{v.Alpha})
+		keep := func(group int) bool { return rank[group] < groups/part }
+		model, err := fit.Refit(ctx, keep)
 		if err != nil {
 			return nil, err
 		}
-		smaller := fromModel(fit.Model)
-		add(problem.Scored, func(row int) float64 { return smaller.Apply(rows.diffs[row]).Score })
+		smaller := fromModel(model)
+		add(count(rows.groupOf, keep), func(row int) float64 { return smaller.Apply(rows.diffs[row]).Score })
 	}
 	add(len(heldOut), func(row int) float64 { return heldOut[row].Score })
 	return curve, nil

@@ -3,7 +3,6 @@ package trainer
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -79,33 +78,13 @@ func (rows *design) findRelevant() {
 	}
 }
 
-// problem returns the regression on the rows that are in no group, and in the
-// groups that keep accepts. The diffs must be embedded.
-func (rows *design) problem(width int, keep func(group int) bool) ridge.Problem {
-	p := ridge.Problem{Intercept: rows.method == vector.Paper}
-	groupOf := slices.Repeat([]int{shared}, len(rows.diffs))
-	for group, members := range rows.groups {
-		for _, row := range members {
-			groupOf[row] = group
-		}
+// problem returns the regression. The diffs must be embedded.
+func (rows *design) problem(width int) ridge.Problem {
+	p := ridge.Problem{
+		X: mat.NewDense(len(rows.diffs), width, nil), Y: rows.labels,
+		Groups: rows.groups, Scored: len(rows.groupOf), Intercept: rows.method == vector.Paper,
 	}
-	var kept []vector.Diff
-	groups := make([][]int, len(rows.groups))
-	for row, group := range groupOf {
-		if group != shared {
-			if !keep(group) {
-				continue
-			}
-			groups[group] = append(groups[group], len(kept))
-		}
-		if row < len(rows.groupOf) {
-			p.Scored++
-		}
-		kept, p.Y = append(kept, rows.diffs[row]), append(p.Y, rows.labels[row])
-	}
-	p.Groups = slices.DeleteFunc(groups, func(members []int) bool { return members == nil })
-	p.X = mat.NewDense(len(kept), width, nil)
-	for i, diff := range kept {
+	for i, diff := range rows.diffs {
 		diff.Vector(p.X.RawRowView(i))
 		if rows.method == vector.Passages {
 			p.Second = append(p.Second, diff.Pool(func(text string) float64 { return rows.relevance[text] }))

@@ -35,9 +35,9 @@ func predict(p dataset.Pair, r vector.Result) eval.Prediction {
 	}
 }
 
-// setThreshold returns the threshold that the held-out neutral edits give, and their
-// number. It
-// also flags each prediction, by a threshold that the other groups alone set.
+// setThreshold returns the threshold that the held-out neutral edits give, and
+// their number. It also flags each prediction, by a threshold that the other
+// groups alone set.
 // An edit that changes nothing says nothing about false alarms, and is not counted.
 func setThreshold(predictions []eval.Prediction, rows *design, rate float64) (*float64, int) {
 	var neutral []int

@@ -64,7 +64,7 @@ func Train(ctx context.Context, d *dataset.Dataset, e embed.Embedder, o Options)
 	if err := vector.Embed(ctx, e, rows.diffs); err != nil {
 		return nil, nil, err
 	}
-	problem := rows.problem(e.Identity().Dimensions, func(int) bool { return true })
+	problem := rows.problem(e.Identity().Dimensions)
 	problem.Others, problem.Progress = shuffledLabels(rows.labels, len(d.Pairs)), o.Progress
 	alphas := alphaGrid
 	if o.Alpha != 0 {
@@ -102,7 +102,7 @@ func Train(ctx context.Context, d *dataset.Dataset, e embed.Embedder, o Options)
 	if len(alphas) > 1 && (v.Alpha == alphas[0] || v.Alpha == alphas[len(alphas)-1]) {
 		report.Notes = append(report.Notes, fmt.Sprintf("Alpha %g is at the end of the range that was tried; a fixed one beyond it may do better.", v.Alpha))
 	}
-	report.LearningCurve, err = learningCurve(ctx, rows, v, predictions)
+	report.LearningCurve, err = learningCurve(ctx, rows, fit, predictions)
 	return v, report, err
 }
 

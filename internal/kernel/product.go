@@ -28,21 +28,23 @@ func addProduct(c Matrix, scale float64, a, b Matrix, lower bool) {
 	const depth = cachedRows / Span
 	threads := runtime.GOMAXPROCS(0)
 	panels := make([][]float64, threads)
-	Parallel(threads, (c.Cols+stripe-1)/stripe, func(worker, job int) {
-		first := job * stripe
+	stripes := (c.Cols + stripe - 1) / stripe
+	bands := max(1, threads/max(1, stripes)) // the jobs that share a stripe's rows
+	Parallel(threads, stripes*bands, func(worker, job int) {
+		first := job / bands * stripe
 		cols := min(stripe, c.Cols-first)
 		if panels[worker] == nil {
 			panels[worker] = Aligned[float64]((min(stripe, c.Cols+lanes64) + Rows) * min(depth, a.Cols))
 		}
-		top := 0
+		top := job % bands * Rows
 		if lower {
-			top = first
+			top += first
 		}
 		for i := 0; i < a.Cols; i += depth {
 			k := min(depth, a.Cols-i)
 			w, x := panels[worker][:Rows*k], panels[worker][Rows*k:]
 			pack(x, scale, b, i, k, first, cols)
-			for row := top; row < c.Rows; row += Rows {
+			for row := top; row < c.Rows; row += bands * Rows {
 				rows := min(Rows, c.Rows-row)
 				gather(w, a, row, rows, i, k)
 				for col := 0; col < cols && (!lower || first+col < row+rows); col += lanes64 {

@@ -64,6 +64,7 @@ type Result struct {
 	Others [][]float64
 
 	problem Problem
+	gram    square // XXᵀ, in its lower triangle
 	without []dual // for each group, the fit behind HeldOut
 }
 
@@ -86,7 +87,7 @@ func Fit(ctx context.Context, p Problem, alphas []float64) (*Result, error) {
 	gram, g := newSquare(n), newSquare(n)
 	kernel.AddLowerProduct(gram.view(), 1, view(p.X), view(p.X).T())
 
-	r := &Result{problem: p, HeldOut: make([]float64, p.Scored), without: make([]dual, len(p.Groups))}
+	r := &Result{problem: p, gram: gram, HeldOut: make([]float64, p.Scored), without: make([]dual, len(p.Groups))}
 	var best dual
 	for i, alpha := range alphas {
 		if p.Progress != nil {
@@ -158,6 +159,55 @@ func (r *Result) Without(visit func(group int, m Model)) {
 		for i, m := range r.models(r.without[first:end], anchors) {
 			visit(first+i, m)
 		}
+	}
+}
+
+// Refit fits again, at the chosen α, on the groups that keep accepts and the
+// rows that are in no group.
+func (r *Result) Refit(ctx context.Context, keep func(group int) bool) (Model, error) {
+	p := r.problem
+	dropped := make([]bool, len(p.Y))
+	for group, members := range p.Groups {
+		for _, row := range members {
+			dropped[row] = !keep(group)
+		}
+	}
+	var rows []int
+	for row := range p.Y {
+		if !dropped[row] {
+			rows = append(rows, row)
+		}
+	}
+	if rows == nil {
+		return Model{}, errors.New("no row is kept")
+	}
+	g := newSquare(len(rows))
+	for i, row := range rows {
+		pick(g.row(i), r.gram.row(row), rows[:i+1])
+	}
+	if err := g.invert(ctx, r.Alpha); err != nil {
+		return Model{}, err
+	}
+	if p.Intercept {
+		g.projectOutMean()
+	}
+	solve := func(y []float64) []float64 {
+		if y == nil {
+			return nil
+		}
+		kept, c := make([]float64, len(rows)), make([]float64, len(y))
+		pick(kept, y, rows)
+		for i, value := range g.times(kept)[0] {
+			c[rows[i]] = value
+		}
+		return c
+	}
+	return r.models([]dual{{coefficients: solve(p.Y), second: solve(p.Second), alpha: r.Alpha}}, rows[:1])[0], nil
+}
+
+func pick(dst, src []float64, indexes []int) {
+	for i, index := range indexes {
+		dst[i] = src[index]
 	}
 }
 

@@ -125,6 +125,11 @@ func TestClosedFormsEqualRefits(t *testing.T) {
 		if !sameModel(got.Model, want) || !floats.EqualApprox(got.PRESS, press, tolerance) {
 			t.Fatalf("seed %d: got %v with PRESS %v, want %v with %v", seed, got.Model, got.PRESS, want, press)
 		}
+		part, err := got.Refit(t.Context(), func(g int) bool { return g > 1 })
+		if err != nil || !sameModel(part, refit(t, p, want.Alpha, 0, 1)) ||
+			!floats.EqualApprox(part.Second, refit(t, reversed, want.Alpha, 0, 1).Weights, tolerance) {
+			t.Fatalf("seed %d: the fit without two groups differs from a refit (%v)", seed, err)
+		}
 		visited := 0
 		got.Without(func(g int, m ridge.Model) {
 			visited++
