@@ -12,6 +12,7 @@ import (
 	"github.com/traitvec/traitvec/embed"
 	"github.com/traitvec/traitvec/embed/local"
 	"github.com/traitvec/traitvec/internal/evaluator"
+	"github.com/traitvec/traitvec/internal/hub"
 	"github.com/traitvec/traitvec/internal/protocol"
 	"github.com/traitvec/traitvec/vector"
 )
@@ -71,7 +72,7 @@ func runPush(c *cli.Context) error {
 	}
 	model, program := cmp.Or(c.String("model"), v.Embedder.Model), c.String("binary")
 	if id := e.Identity(); id.Revision != "" {
-		model, err = evaluator.HubFolder(id)
+		model, err = hub.Snapshot(id.Model, id.Revision)
 	}
 	if err == nil && program == "" {
 		program, err = os.Executable()

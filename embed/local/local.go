@@ -15,10 +15,10 @@ import (
 	"sync"
 
 	"github.com/traitvec/traitvec/embed"
-	"github.com/traitvec/traitvec/embed/internal/hub"
 	"github.com/traitvec/traitvec/embed/internal/model"
 	"github.com/traitvec/traitvec/embed/internal/network"
 	"github.com/traitvec/traitvec/embed/internal/safetensors"
+	"github.com/traitvec/traitvec/internal/hub"
 	"github.com/traitvec/traitvec/internal/kernel"
 )
 

@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/traitvec/traitvec/embed"
-	"github.com/traitvec/traitvec/embed/internal/hub"
 	"github.com/traitvec/traitvec/embed/internal/model"
+	"github.com/traitvec/traitvec/internal/hub"
 )
 
 const (

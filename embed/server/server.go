@@ -21,9 +21,9 @@ import (
 	"time"
 
 	"github.com/traitvec/traitvec/embed"
-	"github.com/traitvec/traitvec/embed/internal/hub"
 	"github.com/traitvec/traitvec/embed/internal/model"
 	"github.com/traitvec/traitvec/internal/httpjson"
+	"github.com/traitvec/traitvec/internal/hub"
 )
 
 // version changes whenever what is sent for a text, or done with its vector, does.

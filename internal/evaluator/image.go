@@ -2,7 +2,6 @@ package evaluator
 
 import (
 	"archive/tar"
-	"cmp"
 	"context"
 	"debug/elf"
 	"fmt"
@@ -12,7 +11,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/google/go-containerregistry/pkg/authn"
@@ -22,8 +20,6 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/types"
-
-	"github.com/traitvec/traitvec/embed"
 )
 
 // Where things are in an image.
@@ -111,19 +107,6 @@ func staticArchitecture(program string) (string, error) {
 		return "", fmt.Errorf("%s is not a static program for amd64 or arm64; %s", program, remedy)
 	}
 	return architecture, nil
-}
-
-// HubFolder returns where the Hugging Face cache keeps a model from the hub.
-func HubFolder(id embed.Identity) (string, error) {
-	home, err := os.UserHomeDir()
-	root := cmp.Or(os.Getenv("HF_HOME"), filepath.Join(cmp.Or(os.Getenv("XDG_CACHE_HOME"), "~/.cache"), "huggingface"))
-	root = cmp.Or(os.Getenv("HF_HUB_CACHE"), filepath.Join(root, "hub"))
-	if rest, ok := strings.CutPrefix(filepath.ToSlash(root), "~/"); ok {
-		root = filepath.Join(home, rest)
-	} else {
-		err = nil
-	}
-	return filepath.Join(root, "models--"+strings.ReplaceAll(id.Model, "/", "--"), "snapshots", id.Revision), err
 }
 
 // A layer is a tar file with no times or owners, written anew for each reader.

@@ -14,8 +14,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/traitvec/traitvec/embed/internal/hub"
 	"github.com/traitvec/traitvec/embed/internal/network"
+	"github.com/traitvec/traitvec/internal/hub"
 )
 
 // A Model is the files of a network, and what its small files say.

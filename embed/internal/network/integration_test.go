@@ -8,10 +8,10 @@ import (
 	"testing"
 
 	"github.com/traitvec/traitvec/embed"
-	"github.com/traitvec/traitvec/embed/internal/hub"
 	"github.com/traitvec/traitvec/embed/internal/model"
 	"github.com/traitvec/traitvec/embed/internal/network"
 	"github.com/traitvec/traitvec/embed/internal/safetensors"
+	"github.com/traitvec/traitvec/internal/hub"
 )
 
 func must(t *testing.T, err error) {

@@ -16,7 +16,7 @@ import (
 	"unicode"
 	"unicode/utf16"
 
-	"github.com/traitvec/traitvec/embed/internal/hub"
+	"github.com/traitvec/traitvec/internal/hub"
 )
 
 const root = "../../.."

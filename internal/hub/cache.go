@@ -48,6 +48,12 @@ func newCache(name string) (cache, error) {
 	return cache{root, "models--" + strings.ReplaceAll(name, "/", "--")}, err
 }
 
+// Snapshot returns the folder in which the cache keeps a commit of a model.
+func Snapshot(name, commit string) (string, error) {
+	c, err := newCache(name)
+	return c.snapshot(commit), err
+}
+
 func (c cache) blob(digest string) string { return filepath.Join(c.root, c.model, "blobs", digest) }
 func (c cache) ref(name string) string    { return filepath.Join(c.root, c.model, "refs", name) }
 
