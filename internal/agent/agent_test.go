@@ -122,10 +122,10 @@ func (w *world) request() string {
 	return must(w.Client.Request(w.Context(), protocol.Request{Executor: "bob"})).ID
 }
 
-func (w *world) evaluate(before, after Files) (*Outcome, *protocol.Result) {
+func (w *world) evaluate(before, after Files) *protocol.Result {
 	task := w.request()
-	outcome := must(w.Evaluate(w.Context(), task, before, after))
-	return outcome, must(w.Client.Task(w.Context(), task)).Result
+	must(w.Evaluate(w.Context(), task, before, after))
+	return must(w.Client.Task(w.Context(), task)).Result
 }
 
 func (w *world) sync(files Files) (sequences []int, err error) {
@@ -140,7 +140,7 @@ func TestScoresAreTheLocalOnesAndNoRequestHoldsText(t *testing.T) {
 	for _, method := range []vector.Method{vector.Passages, vector.Paper} {
 		w := newWorld(t, method, time.Hour)
 		before, after := w.files(skill, old, "AGENTS.md", old), w.files(skill, edited, "CLAUDE.md", edited, "GEMINI.md", "\x00"+old)
-		_, r := w.evaluate(before, after)
+		r := w.evaluate(before, after)
 		want := must(vector.Score(t.Context(), w.model, []dataset.Pair{{Before: old, After: edited}}, w.trait))[0][0]
 		got := r.Files[slices.IndexFunc(r.Files, func(f protocol.FileResult) bool { return f.Status == protocol.Scored })].Scores[0]
 		if got.Score != want.Score || got.Peak != want.Peak || got.Score == 0 {
@@ -167,7 +167,7 @@ func TestScoresAreTheLocalOnesAndNoRequestHoldsText(t *testing.T) {
 func TestEveryChangeIsReported(t *testing.T) {
 	w := newWorld(t, vector.Passages, time.Hour)
 	w.RevealPaths = true
-	_, r := w.evaluate(
+	r := w.evaluate(
 		w.files(skill, old, "AGENTS.md", old, "CLAUDE.md", old, "SOUL.md", "\x00", "MEMORY.md", old, "AGENT.md", old, "main.go", "a"),
 		w.files(skill, edited, "GEMINI.md", old, "CLAUDE.md", "\x00", "SOUL.md", old, "MEMORY.md", old, ".traitvec.yaml", "exclude: [MEMORY.md]",
 			"AGENT.md", "\uFEFF"+strings.ReplaceAll(old, "\n", "\r\n"), "main.go", "b"))
@@ -214,7 +214,7 @@ func TestOnlyRestartBreaksTheChain(t *testing.T) {
 	if outcome := must(w.Evaluate(t.Context(), task, first, second)); !outcome.Restarted {
 		t.Error("a gap was not a restart")
 	}
-	if _, r := w.evaluate(nil, first); r.Restarted || r.Files[0].Status != protocol.Scored {
+	if r := w.evaluate(nil, first); r.Restarted || r.Files[0].Status != protocol.Scored {
 		t.Errorf("a chain that could go on gave %+v", r)
 	}
 
