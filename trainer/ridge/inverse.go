@@ -27,6 +27,39 @@ func (s square) view() kernel.Matrix {
 // lower addresses an element of a symmetric matrix kept in its lower triangle.
 func (s square) lower(i, j int) *float64 { return &s.data[max(i, j)*s.n+min(i, j)] }
 
+// block is the number of pivots that are eliminated together.
+const block = 192
+
+func (s square) addDiagonal(alpha float64) {
+	for i := range s.n {
+		*s.lower(i, i) += alpha
+	}
+}
+
+// columns copies size columns of a symmetric matrix, from the row top down.
+func (s square) columns(top, first, size int) *mat.Dense {
+	columns := mat.NewDense(s.n-top, size, nil)
+	for i := top; i < s.n; i++ {
+		row := columns.RawRowView(i - top)
+		for j := range row {
+			row[j] = *s.lower(i, first+j)
+		}
+	}
+	return columns
+}
+
+// inverseRoot returns R⁻¹, where RᵀR is the square of columns that starts at the row top.
+func inverseRoot(columns *mat.Dense, top int) (kernel.Matrix, error) {
+	_, size := columns.Dims()
+	var cholesky mat.Cholesky
+	var triangle mat.TriDense
+	if !cholesky.Factorize(mat.NewSymDense(size, columns.RawMatrix().Data[top*size:][:size*size])) ||
+		triangle.InverseTri(cholesky.RawU()) != nil {
+		return kernel.Matrix{}, ErrIllConditioned
+	}
+	return view(mat.DenseCopyOf(&triangle)), nil
+}
+
 // invert replaces the symmetric A, given by its lower triangle, with all of
 // (A + αI)⁻¹. It sweeps one block P of pivots at a time, so that nearly all of
 // the n³ operations are one large product:
@@ -35,10 +68,7 @@ func (s square) lower(i, j int) *float64 { return &s.data[max(i, j)*s.n+min(i, j
 //
 // Sweeping every pivot leaves the negated inverse.
 func (s square) invert(ctx context.Context, alpha float64) error {
-	const block = 192
-	for i := range s.n {
-		*s.lower(i, i) += alpha
-	}
+	s.addDiagonal(alpha)
 	for first := 0; first < s.n; first += block {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -59,21 +89,11 @@ func (s square) invert(ctx context.Context, alpha float64) error {
 }
 
 func (s square) sweep(first, size int) error {
-	columns := mat.NewDense(s.n, size, nil)
-	for i := range s.n {
-		row := columns.RawRowView(i)
-		for j := range row {
-			row[j] = *s.lower(i, first+j)
-		}
+	columns := s.columns(0, first, size)
+	root, err := inverseRoot(columns, first)
+	if err != nil {
+		return err
 	}
-	var cholesky mat.Cholesky
-	var triangle mat.TriDense // R⁻¹, where A_PP = RᵀR
-	if !cholesky.Factorize(mat.NewSymDense(size, columns.RawMatrix().Data[first*size:][:size*size])) ||
-		triangle.InverseTri(cholesky.RawU()) != nil {
-		return ErrIllConditioned
-	}
-	root := view(mat.DenseCopyOf(&triangle))
-
 	half := view(mat.NewDense(s.n, size, nil))
 	kernel.AddProduct(half, 1, view(columns), root)
 	kernel.AddLowerProduct(s.view(), -1, half, half.T())

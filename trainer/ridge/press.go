@@ -1,57 +1,10 @@
 package ridge
 
 import (
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 )
-
-// A factor is the Cholesky factor L of a group's block, in packed rows.
-type factor []float64
-
-func (f factor) row(i int) []float64 { return f[i*(i+1)/2:][:i+1] }
-
-// factorize reuses f for the matrix whose element (i, j) is at(rows[i], rows[j]).
-func factorize(f factor, rows []int, at func(i, j int) float64) (factor, error) {
-	f = f[:0]
-	for i, row := range rows {
-		for _, column := range rows[:i+1] {
-			f = append(f, at(row, column))
-		}
-		last := f.row(i)
-		f.forward(last[:i])
-		pivot := last[i] - floats.Dot(last[:i], last[:i])
-		if !(pivot > 0) {
-			return nil, ErrIllConditioned
-		}
-		last[i] = math.Sqrt(pivot)
-	}
-	return f, nil
-}
-
-// forward replaces x with L⁻¹x.
-func (f factor) forward(x []float64) {
-	for i := range x {
-		row := f.row(i)
-		x[i] = (x[i] - floats.Dot(row[:i], x[:i])) / row[i]
-	}
-}
-
-// solve reuses x for (LLᵀ)⁻¹ times the given rows of c.
-func (f factor) solve(x, c []float64, rows []int) []float64 {
-	x = x[:0]
-	for _, row := range rows {
-		x = append(x, c[row])
-	}
-	f.forward(x)
-	for i := len(x) - 1; i >= 0; i-- {
-		row := f.row(i)
-		x[i] /= row[i]
-		floats.AddScaled(x[:i], -x[i], row[:i])
-	}
-	return x
-}
 
 // A validation holds out groups at one α.
 type validation struct {

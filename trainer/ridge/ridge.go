@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"math"
 	"runtime"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -183,32 +184,29 @@ func (r *Result) Refit(ctx context.Context, keep func(group int) bool) (Model, e
 	}
 	g := newSquare(len(rows))
 	for i, row := range rows {
-		pick(g.row(i), r.gram.row(row), rows[:i+1])
+		for j, column := range rows[:i+1] {
+			g.row(i)[j] = r.gram.row(row)[column]
+		}
 	}
-	if err := g.invert(ctx, r.Alpha); err != nil {
+	f, err := g.decompose(ctx, r.Alpha)
+	if err != nil {
 		return Model{}, err
-	}
-	if p.Intercept {
-		g.projectOutMean()
 	}
 	solve := func(y []float64) []float64 {
 		if y == nil {
 			return nil
 		}
-		kept, c := make([]float64, len(rows)), make([]float64, len(y))
-		pick(kept, y, rows)
-		for i, value := range g.times(kept)[0] {
+		kept, c := f.solve(nil, y, rows), make([]float64, len(y))
+		if p.Intercept { // which makes the coefficients sum to zero
+			constant := f.solve(nil, slices.Repeat([]float64{1}, len(y)), rows)
+			floats.AddScaled(kept, -floats.Sum(kept)/floats.Sum(constant), constant)
+		}
+		for i, value := range kept {
 			c[rows[i]] = value
 		}
 		return c
 	}
 	return r.models([]dual{{coefficients: solve(p.Y), second: solve(p.Second), alpha: r.Alpha}}, rows[:1])[0], nil
-}
-
-func pick(dst, src []float64, indexes []int) {
-	for i, index := range indexes {
-		dst[i] = src[index]
-	}
 }
 
 // models turns duals into weights, w = Xᵀc. The intercept follows from any row
