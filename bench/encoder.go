@@ -116,7 +116,7 @@ func encoder(ctx context.Context) error {
 		rate := []sample{ours, s[1], s[3]}[i].rate()
 		fmt.Printf("| %s | %.0f | %.0f | %.0f%% |\n", name, rate*flops/1e9, rate, 100*ours.rate()/rate)
 	}
-	if err := cores(exact, every(16, c.lines)); err != nil {
+	if err := cores(c.parts(8), exact, tileRate(flops)); err != nil {
 		return err
 	}
 	return c.growth(ctx)
@@ -141,21 +141,22 @@ func (c corpus) tune(p peer, trial []string) (best contender, tokens int, _ erro
 	return best, tokens, nil
 }
 
-// cores compares one core with two.
-func cores(exact contender, lines []string) error {
-	on := func(n int) contender {
+// cores compares one core with two, for embedding and for the ceiling.
+func cores(inputs [][]string, exact, ceiling contender) error {
+	on := func(n int, run contender) contender {
 		return func(lines []string) (sample, error) {
 			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(n))
-			return exact(lines)
+			return run(lines)
 		}
 	}
-	s, err := race([][]string{lines, lines, lines}, on(1), on(2))
+	s, err := race(inputs, on(1, exact), on(2, exact), on(1, ceiling), on(2, ceiling))
 	if err != nil {
 		return err
 	}
-	table("Cores, exact", "Tokens/s", "Against one")
-	for i := range s {
-		fmt.Printf("| %d | %.0f | %.2f× |\n", i+1, s[i].rate(), s[i].rate()/s[0].rate())
+	table("Tokens/s", "One core", "Two cores", "Ratio")
+	for i, name := range []string{"traitvec, exact", "The ceiling"} {
+		one, two := s[2*i].rate(), s[2*i+1].rate()
+		fmt.Printf("| %s | %.0f | %.0f | %.2f× |\n", name, one, two, two/one)
 	}
 	return nil
 }

@@ -43,8 +43,8 @@ func repeat(tokens float64, newStep func() func()) contender {
 	}
 	return func([]string) (sample, error) {
 		const seconds = 0.5
-		rates := make([]float64, len(steps))
-		kernel.Parallel(len(steps), len(steps), func(_, i int) {
+		rates := make([]float64, min(len(steps), runtime.GOMAXPROCS(0)))
+		kernel.Parallel(len(rates), len(rates), func(_, i int) {
 			began := time.Now()
 			for n, elapsed := 1.0, 0.0; elapsed < seconds; n++ {
 				steps[i]()
