@@ -5,6 +5,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -90,5 +91,6 @@ func provide(ctx context.Context, folder string) error {
 	if _, err := output(ctx, ".ci/servers", inWork("servers")); err != nil {
 		return fmt.Errorf("put ollama or micromamba on PATH: %w", err)
 	}
-	return os.Setenv("PATH", os.Getenv("PATH")+":"+inWork("servers/bin"))
+	bin, err := filepath.Abs(inWork("servers/bin"))
+	return errors.Join(err, os.Setenv("PATH", os.Getenv("PATH")+":"+bin))
 }
