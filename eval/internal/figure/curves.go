@@ -61,6 +61,7 @@ func (l Learning) WriteSVG(w io.Writer) error { return writeSVG(w, curveHeight, 
 
 func (l Learning) draw(c draw.Canvas) error {
 	p := newCurvePlot("Training pairs", "Held-out result")
+	p.X.Tick.Marker = plot.TickerFunc(countTicks)
 	for _, s := range []struct {
 		name string
 		Series
@@ -99,6 +100,15 @@ func newCurvePlot(xLabel, yLabel string) *plot.Plot {
 func percentTicks(percents ...float64) (ticks plot.ConstantTicks) {
 	for _, p := range percents {
 		ticks = append(ticks, plot.Tick{Value: p / 100, Label: fmt.Sprintf("%g%%", p)})
+	}
+	return ticks
+}
+
+// countTicks marks whole numbers, at the quarters of an axis that starts at 0.
+func countTicks(_, most float64) (ticks []plot.Tick) {
+	for quarter := range 5 {
+		count := math.Round(most * float64(quarter) / 4)
+		ticks = append(ticks, plot.Tick{Value: count, Label: fmt.Sprint(count)})
 	}
 	return ticks
 }
