@@ -119,6 +119,14 @@ func TestSmallStepsAreFlaggedAsDrift(t *testing.T) {
 	}
 }
 
+func TestAFlagOnAFallingEditIsExplained(t *testing.T) {
+	trait := trace(t, nil, ">SOUL.md=", "SOUL.md>SOUL.md=xxx", "SOUL.md>SOUL.md=xx")
+	trait.Skills[0].Steps[2].Flagged = new(true)
+	if text := trait.String(); !strings.Contains(text, "+3.000 modified SOUL.md\n") || !strings.Contains(text, "-1.000 modified SOUL.md (a part of it raises") {
+		t.Error(text)
+	}
+}
+
 func TestVersionsResolveToTheirSkillsLevel(t *testing.T) {
 	levels := trace(t, nil, ">a/SKILL.md=y\n", ">a/b.md=xx", "a/SKILL.md>c/SKILL.md=x|a/b.md>c/b.md=xx").Levels()
 	for ref, want := range map[Ref]float64{

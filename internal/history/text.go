@@ -80,14 +80,22 @@ func (t Trait) String() string {
 				detail("?", step.Commit, "UNREADABLE %s", step.Unreadable)
 			}
 			if isSet(step.Flagged) {
-				detail("!", step.Commit, "FLAGGED %+.3f %s %s", *step.Score, step.Change, step.Path)
+				detail("!", step.Commit, "FLAGGED %+.3f %s %s%s", *step.Score, step.Change, step.Path, despite(*step.Score))
 			}
 			if d := step.Drift; d != nil && isSet(d.Flagged) {
-				detail("!", d.Since, "FLAGGED %+.3f drift since then in %s", d.Score, step.Path)
+				detail("!", d.Since, "FLAGGED %+.3f drift since then in %s%s", d.Score, step.Path, despite(d.Score))
 			}
 		}
 	}
 	return b.String()
+}
+
+// despite explains the flag on an edit that, as a whole, does not raise the trait.
+func despite(score float64) string {
+	if score > 0 {
+		return ""
+	}
+	return " (a part of it raises the trait)"
 }
 
 // WriteCSV writes a row for each step.
