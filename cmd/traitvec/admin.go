@@ -6,8 +6,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/traitvec/traitvec/cmd/internal/protocol/server/store"
 	"github.com/traitvec/traitvec/internal/plain"
-	"github.com/traitvec/traitvec/internal/server/store"
 )
 
 func adminCommand() *cli.Command {

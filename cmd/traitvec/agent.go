@@ -12,11 +12,11 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/traitvec/traitvec/cmd/internal/protocol"
+	"github.com/traitvec/traitvec/cmd/internal/protocol/agent"
+	"github.com/traitvec/traitvec/cmd/internal/protocol/evaluator"
 	"github.com/traitvec/traitvec/dataset"
-	"github.com/traitvec/traitvec/internal/agent"
-	"github.com/traitvec/traitvec/internal/evaluator"
 	"github.com/traitvec/traitvec/internal/plain"
-	"github.com/traitvec/traitvec/internal/protocol"
 )
 
 func agentCommand() *cli.Command {

@@ -10,10 +10,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/traitvec/traitvec/internal/gate"
+	"github.com/traitvec/traitvec/cmd/internal/track/gate"
+	"github.com/traitvec/traitvec/cmd/internal/track/project"
 	"github.com/traitvec/traitvec/internal/gitrepo"
 	"github.com/traitvec/traitvec/internal/plain"
-	"github.com/traitvec/traitvec/internal/project"
 )
 
 func approveCommand() *cli.Command {

@@ -8,9 +8,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/traitvec/traitvec/cmd/internal/study/baseline"
 	"github.com/traitvec/traitvec/dataset"
 	"github.com/traitvec/traitvec/eval"
-	"github.com/traitvec/traitvec/internal/baseline"
 	"github.com/traitvec/traitvec/internal/chat"
 	"github.com/traitvec/traitvec/internal/httpjson"
 	"github.com/traitvec/traitvec/vector"

@@ -7,7 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/traitvec/traitvec/internal/behavior/spec"
+	"github.com/traitvec/traitvec/cmd/internal/behavior/spec"
 	"github.com/traitvec/traitvec/internal/plain"
 )
 

@@ -8,10 +8,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/traitvec/traitvec/cmd/internal/behavior/runner"
+	"github.com/traitvec/traitvec/cmd/internal/behavior/suite"
+	"github.com/traitvec/traitvec/cmd/internal/behavior/verdict"
 	"github.com/traitvec/traitvec/internal/atomicfile"
-	"github.com/traitvec/traitvec/internal/behavior/runner"
-	"github.com/traitvec/traitvec/internal/behavior/suite"
-	"github.com/traitvec/traitvec/internal/behavior/verdict"
 )
 
 func behaviorTestCommand() *cli.Command {

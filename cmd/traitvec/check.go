@@ -7,9 +7,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/traitvec/traitvec/cmd/internal/track/gate"
+	"github.com/traitvec/traitvec/cmd/internal/track/gate/render"
 	"github.com/traitvec/traitvec/embed"
-	"github.com/traitvec/traitvec/internal/gate"
-	"github.com/traitvec/traitvec/internal/gate/render"
 	"github.com/traitvec/traitvec/internal/gitrepo"
 	"github.com/traitvec/traitvec/vector"
 )

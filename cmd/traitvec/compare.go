@@ -6,7 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/traitvec/traitvec/internal/compare"
+	"github.com/traitvec/traitvec/cmd/internal/study/compare"
 	"github.com/traitvec/traitvec/vector"
 )
 

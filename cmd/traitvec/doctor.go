@@ -9,8 +9,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/traitvec/traitvec/cmd/internal/scoring/doctor"
 	"github.com/traitvec/traitvec/embed"
-	"github.com/traitvec/traitvec/internal/doctor"
 	"github.com/traitvec/traitvec/internal/kernel"
 	"github.com/traitvec/traitvec/internal/plain"
 )

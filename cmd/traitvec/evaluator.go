@@ -9,11 +9,11 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/traitvec/traitvec/cmd/internal/protocol"
+	"github.com/traitvec/traitvec/cmd/internal/protocol/evaluator"
 	"github.com/traitvec/traitvec/embed"
 	"github.com/traitvec/traitvec/embed/local"
-	"github.com/traitvec/traitvec/internal/evaluator"
 	"github.com/traitvec/traitvec/internal/hub"
-	"github.com/traitvec/traitvec/internal/protocol"
 	"github.com/traitvec/traitvec/vector"
 )
 

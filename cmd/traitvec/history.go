@@ -6,12 +6,12 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/traitvec/traitvec/cmd/internal/scoring"
+	"github.com/traitvec/traitvec/cmd/internal/track/history"
+	"github.com/traitvec/traitvec/cmd/internal/track/project"
 	"github.com/traitvec/traitvec/dataset"
 	"github.com/traitvec/traitvec/internal/atomicfile"
 	"github.com/traitvec/traitvec/internal/gitrepo"
-	"github.com/traitvec/traitvec/internal/history"
-	"github.com/traitvec/traitvec/internal/panel"
-	"github.com/traitvec/traitvec/internal/project"
 	"github.com/traitvec/traitvec/vector"
 )
 
@@ -108,7 +108,7 @@ func loadHistory(c *cli.Context) ([]history.Trait, error) {
 		names = append(names, v.Trait.Name)
 	}
 	return history.Score(files, names, func(pairs []dataset.Pair) ([][]vector.Result, error) {
-		scorers, err := panel.Open(p.Vectors, trustedOpener(c))
+		scorers, err := scoring.OpenPanel(p.Vectors, trustedOpener(c))
 		if err != nil {
 			return nil, err
 		}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/traitvec/traitvec/internal/scaffold"
+	"github.com/traitvec/traitvec/cmd/internal/study/scaffold"
 )
 
 func initCommand() *cli.Command {

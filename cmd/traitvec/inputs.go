@@ -9,9 +9,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/traitvec/traitvec/cmd/internal/scoring"
 	"github.com/traitvec/traitvec/dataset"
 	"github.com/traitvec/traitvec/embed"
-	"github.com/traitvec/traitvec/internal/panel"
 	"github.com/traitvec/traitvec/traits"
 	"github.com/traitvec/traitvec/vector"
 )
@@ -71,7 +71,7 @@ func opener(c *cli.Context) func(*vector.Vector) (embed.Embedder, error) {
 
 // scorePairs returns, for each pair, one result for each vector.
 func scorePairs(c *cli.Context, pairs []dataset.Pair, vectors []*vector.Vector) ([][]vector.Result, error) {
-	p, err := panel.Open(vectors, opener(c))
+	p, err := scoring.OpenPanel(vectors, opener(c))
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/traitvec/traitvec/internal/risk"
+	"github.com/traitvec/traitvec/cmd/internal/track/risk"
 )
 
 func riskCommand() *cli.Command {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/traitvec/traitvec/internal/server"
-	"github.com/traitvec/traitvec/internal/server/store"
+	"github.com/traitvec/traitvec/cmd/internal/protocol/server"
+	"github.com/traitvec/traitvec/cmd/internal/protocol/server/store"
 )
 
 func serveCommand() *cli.Command {

@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/traitvec/traitvec/internal/protocol"
-	"github.com/traitvec/traitvec/internal/server/servertest"
+	"github.com/traitvec/traitvec/cmd/internal/protocol"
+	"github.com/traitvec/traitvec/cmd/internal/protocol/server/servertest"
 	"github.com/traitvec/traitvec/traits"
 )
 

@@ -2,6 +2,6 @@
 
 package main
 
-import "github.com/traitvec/traitvec/internal/server/servertest"
+import "github.com/traitvec/traitvec/cmd/internal/protocol/server/servertest"
 
 func init() { deployments["postgres"] = deployment{servertest.Postgres, 2} }

@@ -27,9 +27,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/traitvec/traitvec/internal/protocol"
-	"github.com/traitvec/traitvec/internal/server/servertest"
-	"github.com/traitvec/traitvec/internal/server/store"
+	"github.com/traitvec/traitvec/cmd/internal/protocol"
+	"github.com/traitvec/traitvec/cmd/internal/protocol/server/servertest"
+	"github.com/traitvec/traitvec/cmd/internal/protocol/server/store"
 	"github.com/traitvec/traitvec/vector"
 )
 

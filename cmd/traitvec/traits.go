@@ -5,7 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/traitvec/traitvec/internal/compare"
+	"github.com/traitvec/traitvec/cmd/internal/study/compare"
 )
 
 func traitsCommand() *cli.Command {

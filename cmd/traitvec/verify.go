@@ -11,8 +11,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/traitvec/traitvec/cmd/internal/study/verify"
 	"github.com/traitvec/traitvec/internal/plain"
-	"github.com/traitvec/traitvec/internal/verify"
 	"github.com/traitvec/traitvec/vector"
 )
 

@@ -1,0 +1,141 @@
+package gate
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/traitvec/traitvec/cmd/internal/track/project"
+)
+
+// A Status says what became of a file.
+type Status string
+
+// The statuses. Unwatched is for a file that is still there, perhaps under
+// another name, and is no longer an agent file.
+const (
+	Added     Status = "added"
+	Modified  Status = "modified"
+	Renamed   Status = "renamed"
+	Deleted   Status = "deleted"
+	Unwatched Status = "unwatched"
+)
+
+// A Change is an agent file that differs between two trees.
+type Change struct {
+	Path string
+	// OldPath is set if the file has moved.
+	OldPath string
+	Status  Status
+
+	// A side that does not exist is the zero value.
+	before, after project.Content
+}
+
+// isNew reports whether there is no earlier text to compare the file with.
+func (c Change) isNew() bool {
+	return c.Status == Added || c.Status != Deleted && c.Status != Unwatched && c.before.Unreadable != nil && c.after.Unreadable == nil
+}
+
+// Wanted returns the approval that would accept the change, without a reason.
+func (c Change) Wanted() project.Approval {
+	switch {
+	case c.Status == Deleted || c.Status == Unwatched:
+		return project.Approval{Path: cmp.Or(c.OldPath, c.Path), Kind: project.Removal, Digest: cmp.Or(c.after.Digest, c.before.Digest)}
+	case c.isNew():
+		return project.Approval{Path: c.Path, Kind: project.Baseline, Digest: c.after.Digest}
+	}
+	return project.Approval{Path: c.Path, Kind: project.Edit, Digest: c.after.Digest}
+}
+
+// changes lists by path the changes to agent files within paths, and returns
+// the agent files that are there now. It reads only files that may differ.
+func (s *Comparison) changes(config project.Config, paths []string) (changes []Change, current map[string]bool, err error) {
+	old, errOld := config.Files(s.Before)
+	current, err = config.Files(s.After)
+	if err := errors.Join(errOld, err); err != nil {
+		return nil, nil, err
+	}
+	either := maps.Clone(old)
+	maps.Copy(either, current)
+	if err := s.checkPaths(paths, either); err != nil {
+		return nil, nil, err
+	}
+	// New attributes can change how an unchanged blob is checked out.
+	reread := s.Before.AttributesDiffer(s.After) || s.After.AttributesDiffer(s.Before)
+	for name := range either {
+		if old[name] && current[name] && !reread && s.Before.Same(s.After, name) {
+			continue
+		}
+		c := Change{Path: name, Status: Modified}
+		switch {
+		case !old[name]:
+			c.Status = Added
+		case !s.After.Has(name):
+			c.Status = Deleted
+		case !current[name]:
+			c.Status = Unwatched
+		}
+		if c.Status != Added {
+			c.before, errOld = s.Before.Read(name)
+		}
+		if c.Status != Deleted {
+			c.after, err = s.After.Read(name)
+		}
+		if err := errors.Join(errOld, err); err != nil {
+			return nil, nil, err
+		}
+		if c.Status != Modified || c.before.Digest != c.after.Digest {
+			changes = append(changes, c)
+		}
+	}
+	changes, err = s.followRenames(changes, current)
+	return slices.DeleteFunc(changes, func(c Change) bool {
+		return !within(c.Path, paths) && !within(cmp.Or(c.OldPath, c.Path), paths)
+	}), current, err
+}
+
+// checkPaths refuses a path that names nothing, and warns of one with no agent file.
+func (s *Comparison) checkPaths(paths []string, files map[string]bool) error {
+	for _, p := range paths {
+		names := slices.Concat(s.Before.Under(p), s.After.Under(p))
+		if len(names) == 0 && !s.Before.Has(p) && !s.After.Has(p) {
+			return fmt.Errorf("%s: no such file or folder before or after, or git ignores it; check the path", p)
+		}
+		if !files[p] && !slices.ContainsFunc(names, func(name string) bool { return files[name] }) {
+			s.Warn(fmt.Sprintf("%s: no agent file here; list others under include in %s", p, project.ConfigFile))
+		}
+	}
+	return nil
+}
+
+// within reports whether name is one of the paths or under one. No paths means all.
+func within(name string, paths []string) bool {
+	return len(paths) == 0 || slices.ContainsFunc(paths, func(p string) bool {
+		return p == "." || strings.HasPrefix(name+"/", p+"/")
+	})
+}
+
+// changedPolicy lists the policy files that differ between the two trees.
+func (s *Comparison) changedPolicy(config project.Config) (changed []string, err error) {
+	for _, name := range config.PolicyFiles() {
+		if s.Before.Same(s.After, name) || !s.Before.Has(name) && !s.After.Has(name) {
+			continue
+		}
+		if s.Before.Has(name) && s.After.Has(name) {
+			before, errBefore := s.Before.Read(name)
+			after, errAfter := s.After.Read(name)
+			if err := errors.Join(errBefore, errAfter); err != nil {
+				return nil, err
+			}
+			if before.Digest == after.Digest {
+				continue
+			}
+		}
+		changed = append(changed, name)
+	}
+	return changed, nil
+}

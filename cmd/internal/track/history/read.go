@@ -1,0 +1,190 @@
+package history
+
+import (
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/traitvec/traitvec/cmd/internal/track/project"
+	"github.com/traitvec/traitvec/dataset"
+	"github.com/traitvec/traitvec/internal/gitrepo"
+)
+
+// maxPassages is half of what one edit may change, so any two versions can be compared.
+const maxPassages = 25_000
+
+// Read returns the project's agent files along the first-parent history of
+// HEAD. Given paths, from the repository's root, it keeps the skills that ever
+// had a file at or under one of them.
+func Read(repo *gitrepo.Repo, p *project.Project, paths []string) ([]*File, error) {
+	head, err := repo.Commit("HEAD")
+	if err != nil {
+		return nil, fmt.Errorf("there is no history until the first commit: %w", err)
+	}
+	log, err := repo.Log(head)
+	if err != nil {
+		return nil, err
+	}
+	tree, err := project.Revision(repo, head)
+	if err != nil {
+		return nil, err
+	}
+	present, err := p.Files(tree)
+	if err != nil {
+		return nil, err
+	}
+	files := follow(log, p.Config, present)
+	assignSkills(files, present)
+	if len(files) == 0 {
+		return nil, fmt.Errorf("no agent file was ever committed; commit one, or list yours under include in %s", project.ConfigFile)
+	}
+	if files, err = keep(files, paths); err != nil {
+		return nil, err
+	}
+	for _, f := range files {
+		for _, v := range f.Versions {
+			if err := v.read(repo); err != nil {
+				return nil, err
+			}
+		}
+		f.markBaselines(p.Approvals)
+		if last := f.last(); last.entry.Mode == gitrepo.Link {
+			c, err := tree.Read(last.Path)
+			if err != nil {
+				return nil, err
+			}
+			f.alias = c.Unreadable == nil
+		}
+	}
+	return files, nil
+}
+
+// follow sorts the changes to agent files by file. A rename to or from a path
+// that is no agent file is an addition or a deletion. A file that comes back
+// to its path goes on with its history.
+func follow(log []gitrepo.LogEntry, config project.Config, present map[string]bool) (files []*File) {
+	skills := map[string]bool{}
+	for _, commit := range log {
+		for _, c := range commit.Changes {
+			if project.IsSkill(c.Path) {
+				skills[path.Dir(c.Path)] = true
+			}
+		}
+	}
+	watched := func(name string) bool {
+		return name != "" && (present[name] || config.Watches(name, func(dir string) bool { return skills[dir] }))
+	}
+	at := map[string]*File{}
+	for order, commit := range log {
+		for _, c := range commit.Changes {
+			v := &Version{Commit: commit.ID, Time: commit.Time, Subject: commit.Subject, Path: c.Path, Change: modified, order: order, entry: c.Entry}
+			switch was, is := watched(c.From), watched(c.Path); {
+			case !was && !is:
+				continue
+			case !was:
+				v.Change = added
+			case !is:
+				v.Change, v.Path, v.entry = deleted, c.From, gitrepo.Entry{}
+			case c.From != c.Path:
+				v.Change, v.From = renamed, c.From
+				at[c.Path] = at[c.From]
+				delete(at, c.From)
+			}
+			if at[v.Path] == nil {
+				at[v.Path] = &File{}
+				files = append(files, at[v.Path])
+			}
+			at[v.Path].Versions = append(at[v.Path].Versions, v)
+		}
+	}
+	return files
+}
+
+// assignSkills gives each file to the nearest SKILL.md beside or above it. A
+// file that agents still read goes only to a SKILL.md that is still there.
+func assignSkills(files []*File, present map[string]bool) {
+	mains, since := map[string]*File{}, map[string]int{}
+	for _, f := range files {
+		for _, v := range f.Versions {
+			if dir := path.Dir(v.Path); project.IsSkill(v.Path) && v.order >= since[dir] {
+				mains[dir], since[dir] = f, v.order
+			}
+		}
+	}
+	isPresent := func(f *File) bool { return f.last().Change != deleted && present[f.last().Path] }
+	for _, f := range files {
+		f.skill = f
+		name := f.last().Path
+		for dir := name; dir != "." && f.skill == f && !project.IsSkill(name); {
+			dir = path.Dir(dir)
+			m := mains[dir]
+			if m != nil && project.IsSkill(m.last().Path) && (!isPresent(f) || isPresent(m) && path.Dir(m.last().Path) == dir) {
+				f.skill = m
+			}
+		}
+		f.gone = !isPresent(f)
+	}
+}
+
+// keep returns the files of the skills that the paths name, or all if there are none.
+func keep(files []*File, paths []string) ([]*File, error) {
+	wanted := map[*File]bool{}
+	for _, p := range paths {
+		found := false
+		for _, f := range files {
+			if slices.ContainsFunc(f.Versions, func(v *Version) bool { return p == "." || strings.HasPrefix(v.Path+"/", p+"/") }) {
+				wanted[f.skill], found = true, true
+			}
+		}
+		if !found {
+			return nil, fmt.Errorf("no agent file was ever committed at %s; check the path", p)
+		}
+	}
+	return slices.DeleteFunc(files, func(f *File) bool { return len(paths) > 0 && !wanted[f.skill] }), nil
+}
+
+// read fills in the version's text and digest, or why it has no text.
+func (v *Version) read(repo *gitrepo.Repo) error {
+	switch v.entry.Mode {
+	case "":
+		return nil
+	case gitrepo.Submodule:
+		v.Unreadable = v.Path + ": a submodule; run history in its own repository"
+		return nil
+	case gitrepo.Link:
+		return repo.Blob(v.entry.ID, func(_ int64, r io.Reader) error {
+			target, err := io.ReadAll(io.LimitReader(r, 4096))
+			v.Unreadable = fmt.Sprintf("%s: a link to %s; a target in the tree has its own history", v.Path, target)
+			return err
+		})
+	}
+	c, err := project.ReadBlob(repo, v.Path, v.entry.ID)
+	v.SHA256 = strings.TrimPrefix(c.Digest, digestPrefix)
+	switch {
+	case c.Unreadable != nil:
+		v.Unreadable = c.Unreadable.Error()
+	case len(c.Text) > 2*maxPassages && len(dataset.Passages(c.Text)) > maxPassages:
+		v.Unreadable = fmt.Sprintf("%s: over the limit of %d passages; split it", v.Path, maxPassages)
+	default:
+		v.text = c.Text
+	}
+	return err
+}
+
+const digestPrefix = "sha256:"
+
+// markBaselines finds the versions whose content was reviewed, under any of the
+// file's paths. The approval at the latest path wins.
+func (f *File) markBaselines(approvals project.Approvals) {
+	byDigest := map[string]*project.Approval{}
+	for _, v := range f.Versions {
+		if a, ok := approvals.Baseline(v.Path); ok {
+			byDigest[a.Digest] = &a
+		}
+	}
+	for _, v := range f.Versions {
+		v.baseline = byDigest[digestPrefix+v.SHA256]
+	}
+}
