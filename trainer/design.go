@@ -3,6 +3,7 @@ package trainer
 import (
 	"cmp"
 	"fmt"
+	"math"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -11,20 +12,24 @@ import (
 	"github.com/traitvec/traitvec/vector"
 )
 
-// A design is the rows of the regression: the pairs, then the background.
+// A design is the rows of the regression: the pairs, then the background, then
+// the spare background, which only fits that lack some groups have.
 type design struct {
 	method vector.Method
 	diffs  []vector.Diff
-	labels []float64
-	groups [][]int
-	// groupOf gives each pair's index in groups.
+	// labels and relevance are each row's two targets. Paper has no relevance.
+	labels, relevance []float64
+	// groups lists each group's pairs, and groupOf gives each pair's group.
+	groups  [][]int
 	groupOf []int
-	// relevance is the target of the second fit, for each passage that has any.
-	relevance map[string]float64
-}
 
-// shared marks a background passage that belongs to no single group.
-const shared = -1
+	passages map[string]*passage
+	// background has a passage for each row after the pairs, of which the last are spare.
+	background []*passage
+	spare      int
+	// dependent lists the pairs whose relevance another group has a say in.
+	dependent []int
+}
 
 func newDesign(d *dataset.Dataset, o Options) (*design, error) {
 	if err := d.CheckTrainable(); err != nil {
@@ -32,7 +37,7 @@ func newDesign(d *dataset.Dataset, o Options) (*design, error) {
 	}
 	rows := &design{method: cmp.Or(o.Method, vector.Method(d.Trait.Method), vector.Passages)}
 	named := map[string]int{}
-	for _, p := range d.Pairs {
+	for i, p := range d.Pairs {
 		diff, err := vector.NewDiff(rows.method, p)
 		if err != nil {
 			return nil, err
@@ -42,8 +47,8 @@ func newDesign(d *dataset.Dataset, o Options) (*design, error) {
 			group = len(rows.groups)
 			named[p.Group], rows.groups = group, append(rows.groups, nil)
 		}
-		rows.add(diff, p.Label, group)
-		rows.groupOf = append(rows.groupOf, group)
+		rows.diffs, rows.labels = append(rows.diffs, diff), append(rows.labels, p.Label)
+		rows.groups[group], rows.groupOf = append(rows.groups[group], i), append(rows.groupOf, group)
 	}
 	if len(rows.groups) < 3 {
 		return nil, fmt.Errorf("the pairs form %d group(s), and validation needs 3: add edits to other files, name groups in a `group` column, or hold out single pairs with --cv loo", len(rows.groups))
@@ -52,83 +57,57 @@ func newDesign(d *dataset.Dataset, o Options) (*design, error) {
 		rows.findRelevant()
 		rows.addBackground(d)
 	}
-	if len(rows.diffs) > maxRows {
-		return nil, fmt.Errorf("%d pairs and %d background passages are over the limit of %d together; use fewer or shorter files", len(d.Pairs), len(rows.diffs)-len(d.Pairs), maxRows)
+	if rows.used() > maxRows {
+		return nil, fmt.Errorf("%d pairs and %d background passages are over the limit of %d together; use fewer or shorter files", len(d.Pairs), rows.used()-len(d.Pairs), maxRows)
 	}
 	return rows, nil
 }
 
-func (rows *design) add(diff vector.Diff, label float64, group int) {
-	if group != shared {
-		rows.groups[group] = append(rows.groups[group], len(rows.diffs))
-	}
-	rows.diffs, rows.labels = append(rows.diffs, diff), append(rows.labels, label)
-}
+// used is the number of rows in the fit of all groups.
+func (rows *design) used() int { return len(rows.diffs) - rows.spare }
 
-// findRelevant takes a passage to concern the trait if an edit that moves the
-// trait changes it. In a large edit, about two changes are taken to matter.
-func (rows *design) findRelevant() {
-	rows.relevance = map[string]float64{}
-	for i, diff := range rows.diffs {
-		for _, text := range diff.Texts() {
-			if rows.labels[i] != 0 {
-				rows.relevance[text] = max(rows.relevance[text], min(1, 2/float64(diff.Changes())))
-			}
-		}
-	}
+// folds is how many folds choose alpha. Each pair of folds costs a set of
+// weights, whose time grows with the rows, so a small dataset can afford one for each group.
+func (rows *design) folds() int {
+	return min(len(rows.groups), max(10, int(1000/math.Sqrt(float64(rows.used())))))
 }
 
 // problem returns the regression. The diffs must be embedded.
 func (rows *design) problem(width int) ridge.Problem {
 	p := ridge.Problem{
-		X: mat.NewDense(len(rows.diffs), width, nil), Y: rows.labels,
-		Groups: rows.groups, Scored: len(rows.groupOf), Intercept: rows.method == vector.Paper,
+		X: mat.NewDense(len(rows.diffs), width, nil), Y: rows.labels, Second: rows.relevance, Intercept: rows.method == vector.Paper,
+		Groups: rows.groups, Scored: len(rows.groupOf), Folds: rows.folds(),
+		Spare: rows.spare, Without: rows.without, Predict: rows.scores,
 	}
 	for i, diff := range rows.diffs {
 		diff.Vector(p.X.RawRowView(i))
-		if rows.method == vector.Passages {
-			p.Second = append(p.Second, diff.Pool(func(text string) float64 { return rows.relevance[text] }))
-		}
 	}
 	return p
 }
 
-// addBackground adds, with label 0, each distinct passage of the pairs' texts
-// and of the dataset's background files, unless a pair with another label
-// changes it. A passage is held out with a group if it came from that group alone.
-func (rows *design) addBackground(d *dataset.Dataset) {
-	var order []string
-	type source struct {
-		text  string
-		group int
-	}
-	owner, read := map[string]int{}, map[source]bool{}
-	collect := func(text string, group int) {
-		if read[source{text, group}] {
-			return
+// vector turns a model into a vector that can score. Every fit passes through here.
+func (rows *design) vector(m ridge.Model) *vector.Vector {
+	narrow := func(weights []float64) []float32 {
+		if weights == nil {
+			return nil
 		}
-		read[source{text, group}] = true
-		for _, p := range dataset.Passages(text) {
-			if rows.relevance[p.Text] > 0 {
-				continue
-			}
-			if first, seen := owner[p.Text]; !seen {
-				owner[p.Text], order = group, append(order, p.Text)
-			} else if first != group {
-				owner[p.Text] = shared
-			}
+		out := make([]float32, len(weights))
+		for i, w := range weights {
+			out[i] = float32(w)
 		}
+		return out
 	}
-	for i, p := range d.Pairs {
-		collect(p.Before, rows.groupOf[i])
-		if p.Label == 0 {
-			collect(p.After, rows.groupOf[i])
-		}
+	return &vector.Vector{
+		FormatVersion: vector.FormatVersion, Method: rows.method, Rule: vector.RuleFor(rows.method),
+		Alpha: m.Alpha, Intercept: m.Intercept, Weights: narrow(m.Weights), Flag: vector.Flag{Relevance: narrow(m.Second)},
 	}
-	for _, file := range d.Background {
-		collect(file.Text, shared)
+}
+
+// scores returns the score that a model's vector gives each of the pairs.
+func (rows *design) scores(m ridge.Model, pairs []int) []float64 {
+	v, scores := rows.vector(m), make([]float64, len(pairs))
+	for i, pair := range pairs {
+		scores[i] = v.Apply(rows.diffs[pair]).Score
 	}
-	for _, text := range order {
-		rows.add(vector.PassageDiff(dataset.Passage{Text: text}), 0, owner[text])
-	}
+	return scores
 }

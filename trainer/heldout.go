@@ -15,17 +15,17 @@ import (
 const defaultFalseAlarmRate = 0.02
 
 // heldOut scores each pair with the vector that was fitted without its group.
-func heldOut(d *dataset.Dataset, rows *design, fit *ridge.Result) []eval.Prediction {
-	predictions := make([]eval.Prediction, len(d.Pairs))
+// It also returns the alpha of each of those vectors.
+func heldOut(d *dataset.Dataset, rows *design, fit *ridge.Result) (predictions []eval.Prediction, alphas []float64) {
+	predictions = make([]eval.Prediction, len(d.Pairs))
 	fit.Without(func(group int, m ridge.Model) {
-		v := fromModel(m)
+		v := rows.vector(m)
 		for _, row := range rows.groups[group] {
-			if row < len(d.Pairs) {
-				predictions[row] = predict(d.Pairs[row], v.Apply(rows.diffs[row]))
-			}
+			predictions[row] = predict(d.Pairs[row], v.Apply(rows.diffs[row]))
 		}
+		alphas = append(alphas, m.Alpha)
 	})
-	return predictions
+	return predictions, alphas
 }
 
 func predict(p dataset.Pair, r vector.Result) eval.Prediction {
@@ -35,17 +35,11 @@ func predict(p dataset.Pair, r vector.Result) eval.Prediction {
 	}
 }
 
-// setThreshold returns the threshold that the held-out neutral edits give, and
-// their number. It also flags each prediction, by a threshold that the other
-// groups alone set.
-// An edit that changes nothing says nothing about false alarms, and is not counted.
-func setThreshold(predictions []eval.Prediction, rows *design, rate float64) (*float64, int) {
-	var neutral []int
-	for i, p := range predictions {
-		if p.Label == 0 && len(rows.diffs[i].Texts()) > 0 {
-			neutral = append(neutral, i)
-		}
-	}
+// setThreshold returns the threshold that the held-out neutral edits give. It
+// also flags each prediction, by the threshold that the other groups' edits give.
+func setThreshold(predictions []eval.Prediction, rows *design, rate float64) *float64 {
+	const noGroup = -1
+	neutral := rows.neutralEdits()
 	slices.SortFunc(neutral, func(a, b int) int { return cmp.Compare(predictions[a].Peak, predictions[b].Peak) })
 	// A new neutral edit exceeds the k-th smallest of n with probability 1 − k/(n+1).
 	threshold := func(without int) *float64 {
@@ -59,23 +53,41 @@ func setThreshold(predictions []eval.Prediction, rows *design, rate float64) (*f
 	for group, members := range rows.groups {
 		limit := threshold(group)
 		for _, row := range members {
-			if limit != nil && row < len(predictions) {
+			if limit != nil {
 				predictions[row].Flagged = new(predictions[row].Peak > *limit)
 			}
 		}
 	}
-	return threshold(shared), len(neutral)
+	return threshold(noGroup)
+}
+
+// neutralEdits lists the pairs labelled 0, but for those that change nothing,
+// which say nothing about false alarms.
+func (rows *design) neutralEdits() (neutral []int) {
+	for pair := range rows.groupOf {
+		if rows.labels[pair] == 0 && len(rows.diffs[pair].Texts()) > 0 {
+			neutral = append(neutral, pair)
+		}
+	}
+	return neutral
 }
 
 func neutralEditsNeeded(rate float64) int { return max(1, int(math.Ceil(1/rate-1e-9))-1) }
 
-// shuffledLabels permutes the pairs' labels, for the baseline. The background stays 0.
-func shuffledLabels(labels []float64, pairs int) [][]float64 {
+// shuffledLabels permutes the labels other than 0, for the baseline. That leaves
+// the background and the relevance as they are, so each run is a true retraining.
+func shuffledLabels(labels []float64) [][]float64 {
+	var moved []int
+	for row, label := range labels {
+		if label != 0 {
+			moved = append(moved, row)
+		}
+	}
 	random := rand.New(rand.NewPCG(1, 1))
 	shuffles := make([][]float64, 39)
 	for i := range shuffles {
 		s := slices.Clone(labels)
-		random.Shuffle(pairs, func(a, b int) { s[a], s[b] = s[b], s[a] })
+		random.Shuffle(len(moved), func(a, b int) { s[moved[a]], s[moved[b]] = s[moved[b]], s[moved[a]] })
 		shuffles[i] = s
 	}
 	return shuffles

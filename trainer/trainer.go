@@ -23,11 +23,15 @@ const maxRows = 20_000
 // alphaGrid is where alpha is looked for.
 var alphaGrid = []float64{0.01, 0.04, 0.2, 1, 5}
 
+// Procedure names how [Train] chooses alpha and validates. A vector records it,
+// since only the same procedure gives the same threshold and figures again.
+const Procedure = "refit/1"
+
 // Options adjusts training. The zero value is the default.
 type Options struct {
 	// Method overrides the trait's method, whose default is passages.
 	Method vector.Method
-	// Alpha, if positive, is the ridge penalty. Otherwise it is chosen by PRESS.
+	// Alpha, if positive, is the ridge penalty. Otherwise it is chosen by held-out error.
 	Alpha float64
 	// LeaveOneOut holds out single pairs, as the paper does, and not groups.
 	LeaveOneOut bool
@@ -35,37 +39,97 @@ type Options struct {
 	Progress func(done, total int)
 }
 
-// Texts returns the distinct texts that [Train] would embed, or the reason why
-// it would refuse the data. It needs no model.
-func Texts(d *dataset.Dataset, o Options) ([]string, error) {
+// A Plan is a dataset that has been checked and cut into the rows of a
+// regression. It lets a caller learn what training needs before opening a model.
+// It is not for concurrent use.
+type Plan struct {
+	data    *dataset.Dataset
+	options Options
+	rows    *design
+}
+
+// NewPlan returns the plan for a dataset, or the reason why [Train] would refuse it.
+func NewPlan(d *dataset.Dataset, o Options) (*Plan, error) {
 	rows, err := newDesign(d, o)
 	if err != nil {
 		return nil, err
 	}
-	texts := vector.ProbeTexts()
-	for _, diff := range rows.diffs {
-		texts = append(texts, diff.Texts()...)
+	return &Plan{d, o, rows}, nil
+}
+
+// Texts returns the distinct texts that [Train] would embed, or the reason why
+// it would refuse the data. It needs no model.
+func Texts(d *dataset.Dataset, o Options) ([]string, error) {
+	p, err := NewPlan(d, o)
+	if err != nil {
+		return nil, err
 	}
-	slices.Sort(texts)
-	return slices.Compact(texts), nil
+	return p.Texts(), nil
 }
 
 // Train fits a vector, and reports how it does on held-out pairs. The same
 // data, embedder and options give the same result.
 func Train(ctx context.Context, d *dataset.Dataset, e embed.Embedder, o Options) (*vector.Vector, *eval.Report, error) {
-	rows, err := newDesign(d, o)
+	p, err := NewPlan(d, o)
 	if err != nil {
 		return nil, nil, err
 	}
+	return p.Train(ctx, e)
+}
+
+// Texts returns the distinct texts that training embeds.
+func (p *Plan) Texts() []string {
+	texts := vector.ProbeTexts()
+	for _, diff := range p.rows.diffs {
+		texts = append(texts, diff.Texts()...)
+	}
+	slices.Sort(texts)
+	return slices.Compact(texts)
+}
+
+// embed returns the regression, and the embedder's probes.
+func (p *Plan) embed(ctx context.Context, e embed.Embedder) (ridge.Problem, []vector.Probe, error) {
 	probes, err := vector.NewProbes(ctx, e)
 	if err != nil {
+		return ridge.Problem{}, nil, err
+	}
+	if err := vector.Embed(ctx, e, p.rows.diffs); err != nil {
+		return ridge.Problem{}, nil, err
+	}
+	return p.rows.problem(e.Identity().Dimensions), probes, nil
+}
+
+// describe returns the vector of the model of all groups, with all that needs no validation.
+func (p *Plan) describe(m ridge.Model, e embed.Embedder, probes []vector.Probe) *vector.Vector {
+	v, trait := p.rows.vector(m), p.data.Trait
+	v.Trait = vector.Trait{Name: trait.Name, Version: trait.Version, Definition: trait.Definition}
+	v.Embedder, v.Probes, v.Data = e.Identity(), probes, describeData(p.data, p.rows)
+	v.Flag.FalseAlarmRate, v.Flag.NeutralEdits = cmp.Or(trait.FalseAlarmRate, defaultFalseAlarmRate), len(p.rows.neutralEdits())
+	return v
+}
+
+// Fit returns the weights that [Plan.Train] gives at an alpha, to rounding, in a
+// fraction of the time. Nothing is held out, so the vector has no threshold and no figures.
+func (p *Plan) Fit(ctx context.Context, e embed.Embedder, alpha float64) (*vector.Vector, error) {
+	problem, probes, err := p.embed(ctx, e)
+	if err != nil {
+		return nil, err
+	}
+	model, err := ridge.Solve(ctx, problem, alpha)
+	if err != nil {
+		return nil, err
+	}
+	return p.describe(model, e, probes), nil
+}
+
+// Train is [Train] for the plan's dataset and options.
+func (p *Plan) Train(ctx context.Context, e embed.Embedder) (*vector.Vector, *eval.Report, error) {
+	d, o, rows := p.data, p.options, p.rows
+	problem, probes, err := p.embed(ctx, e)
+	if err != nil {
 		return nil, nil, err
 	}
-	if err := vector.Embed(ctx, e, rows.diffs); err != nil {
-		return nil, nil, err
-	}
-	problem := rows.problem(e.Identity().Dimensions)
-	problem.Others, problem.Progress = shuffledLabels(rows.labels, len(d.Pairs)), o.Progress
+	problem.Others, problem.Progress = shuffledLabels(rows.labels), o.Progress
 	alphas := alphaGrid
 	if o.Alpha != 0 {
 		alphas = []float64{o.Alpha}
@@ -75,12 +139,9 @@ func Train(ctx context.Context, d *dataset.Dataset, e embed.Embedder, o Options)
 		return nil, nil, err
 	}
 
-	v := fromModel(fit.Model)
-	v.Trait = vector.Trait{Name: d.Trait.Name, Version: d.Trait.Version, Definition: d.Trait.Definition}
-	v.Method, v.Embedder, v.Probes, v.Data = rows.method, e.Identity(), probes, describeData(d, rows)
-	predictions := heldOut(d, rows, fit)
-	v.Rule, v.Flag.FalseAlarmRate = vector.RuleFor(rows.method), cmp.Or(d.Trait.FalseAlarmRate, defaultFalseAlarmRate)
-	v.Flag.Threshold, v.Flag.NeutralEdits = setThreshold(predictions, rows, v.Flag.FalseAlarmRate)
+	v := p.describe(fit.Model, e, probes)
+	predictions, groupAlphas := heldOut(d, rows, fit)
+	v.Flag.Threshold = setThreshold(predictions, rows, v.Flag.FalseAlarmRate)
 	var shuffles []eval.Shuffle
 	for i, labels := range problem.Others {
 		shuffles = append(shuffles, eval.Shuffle{Labels: labels[:len(d.Pairs)], Scores: fit.Others[i]})
@@ -88,6 +149,7 @@ func Train(ctx context.Context, d *dataset.Dataset, e embed.Embedder, o Options)
 	metrics := eval.Measure(predictions, shuffles)
 	v.Validation = vector.Validation{
 		Scheme:        o.scheme(),
+		Procedure:     Procedure,
 		SignAccuracy:  (*vector.Estimate)(metrics.SignAccuracy),
 		Spearman:      (*vector.Estimate)(metrics.Spearman),
 		SpearmanMoved: (*vector.Estimate)(metrics.SpearmanMoved),
@@ -102,7 +164,7 @@ func Train(ctx context.Context, d *dataset.Dataset, e embed.Embedder, o Options)
 	if len(alphas) > 1 && (v.Alpha == alphas[0] || v.Alpha == alphas[len(alphas)-1]) {
 		report.Notes = append(report.Notes, fmt.Sprintf("Alpha %g is at the end of the range that was tried; a fixed one beyond it may do better.", v.Alpha))
 	}
-	report.LearningCurve, err = learningCurve(ctx, rows, fit, predictions)
+	report.LearningCurve, err = learningCurve(ctx, rows, fit, groupAlphas, predictions, metrics)
 	return v, report, err
 }
 
@@ -118,23 +180,10 @@ func (o Options) scheme() string {
 	return "grouped, nested"
 }
 
-func fromModel(m ridge.Model) *vector.Vector {
-	narrow := func(weights []float64) (out []float32) {
-		for _, w := range weights {
-			out = append(out, float32(w))
-		}
-		return out
-	}
-	return &vector.Vector{
-		FormatVersion: vector.FormatVersion, Alpha: m.Alpha, Intercept: m.Intercept,
-		Weights: narrow(m.Weights), Flag: vector.Flag{Relevance: narrow(m.Second)},
-	}
-}
-
 func describeData(d *dataset.Dataset, rows *design) vector.Data {
 	data := vector.Data{
 		Digest: d.Digest(), Provenance: d.Trait.Provenance,
-		Pairs: len(d.Pairs), Groups: len(rows.groups), Background: len(rows.diffs) - len(d.Pairs),
+		Pairs: len(d.Pairs), Groups: len(rows.groups), Background: rows.used() - len(d.Pairs),
 	}
 	for _, p := range d.Pairs {
 		data.Fingerprints = append(data.Fingerprints, p.Digest()[:vector.FingerprintLength])

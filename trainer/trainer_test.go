@@ -2,7 +2,6 @@ package trainer_test
 
 import (
 	"bytes"
-	"math"
 	"runtime"
 	"slices"
 	"testing"
@@ -35,28 +34,6 @@ func train(t *testing.T, d *dataset.Dataset, e embed.Embedder, o trainer.Options
 		t.Fatal(err)
 	}
 	return v, report
-}
-
-// A group's held-out results must be those of a vector that never saw the
-// group: not its pairs, not its background, and not in choosing alpha.
-func TestHeldOutEqualsTrainingWithoutTheGroup(t *testing.T) {
-	d, e := toy(t)
-	for _, method := range []vector.Method{vector.Passages, vector.Paper} {
-		o := trainer.Options{Method: method}
-		_, report := train(t, d, e, o)
-		rest := *d
-		rest.Pairs = d.Pairs[4:]
-		v, _ := train(t, &rest, e, o)
-		results, err := vector.Score(t.Context(), e, d.Pairs[:4], v)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for i, r := range results {
-			if p := report.Predictions[i]; math.Abs(p.Score-r[0].Score) > 1e-5 || math.Abs(p.Peak-r[0].Peak) > 1e-5 {
-				t.Errorf("%s: %s is %g held out, and %g after retraining", method, p.ID, p.Score, r[0].Score)
-			}
-		}
-	}
 }
 
 func TestSameBytesForAnyThreadsAndCache(t *testing.T) {

@@ -73,7 +73,9 @@ type Flag struct {
 
 // Validation holds the held-out metrics. One that the data do not define is nil.
 type Validation struct {
-	Scheme        string    `json:"scheme"`
+	Scheme string `json:"scheme"`
+	// Procedure names how alpha, the threshold and the metrics were found. The earliest vectors have none.
+	Procedure     string    `json:"procedure,omitempty"`
 	SignAccuracy  *Estimate `json:"sign_accuracy"`
 	Spearman      *Estimate `json:"spearman"`
 	SpearmanMoved *Estimate `json:"spearman_moved"`

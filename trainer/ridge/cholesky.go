@@ -10,27 +10,40 @@ import (
 	"github.com/traitvec/traitvec/internal/kernel"
 )
 
-// A factor is the Cholesky factor L of a symmetric matrix, in packed rows.
-type factor []float64
+// A factor is the L of a symmetric matrix LJLᵀ, in packed rows. J is diagonal:
+// 1 in the first positive rows, and −1 in the rest. With no −1, L is Cholesky's.
+type factor struct {
+	packed   []float64
+	positive int
+}
 
-func (f factor) row(i int) []float64 { return f[i*(i+1)/2:][:i+1] }
+func (f factor) row(i int) []float64 { return f.packed[i*(i+1)/2:][:i+1] }
 
-// factorize reuses f for the matrix whose element (i, j) is at(rows[i], rows[j]).
-func factorize(f factor, rows []int, at func(i, j int) float64) (factor, error) {
-	f = f[:0]
+// factorize factors the given rows and columns of s, which must be filled on
+// both sides of its diagonal.
+func (s square) factorize(ctx context.Context, rows []int, positive int) (factor, error) {
+	if len(rows) > block {
+		return s.part(rows).decompose(ctx, positive)
+	}
+	f := factor{make([]float64, len(rows)*(len(rows)+1)/2), positive}
 	for i, row := range rows {
-		for _, column := range rows[:i+1] {
-			f = append(f, at(row, column))
-		}
 		last := f.row(i)
+		for j := range last {
+			last[j] = s.row(row)[rows[j]]
+		}
 		f.forward(last[:i])
-		pivot := last[i] - floats.Dot(last[:i], last[:i])
+		plus, minus := last[:min(i, positive)], last[min(i, positive):i]
+		pivot := last[i] - floats.Dot(plus, plus)
+		if i >= positive {
+			pivot = -pivot - floats.Dot(minus, minus)
+			floats.Scale(-1, minus)
+		}
 		if !(pivot > 0) {
-			return nil, ErrIllConditioned
+			return factor{}, ErrIllConditioned
 		}
 		last[i] = math.Sqrt(pivot)
 	}
-	return f, nil
+	return f, ctx.Err()
 }
 
 // forward replaces x with L⁻¹x.
@@ -41,13 +54,10 @@ func (f factor) forward(x []float64) {
 	}
 }
 
-// solve reuses x for (LLᵀ)⁻¹ times the given rows of c.
-func (f factor) solve(x, c []float64, rows []int) []float64 {
-	x = x[:0]
-	for _, row := range rows {
-		x = append(x, c[row])
-	}
+// solve replaces x with (LJLᵀ)⁻¹x, and returns it.
+func (f factor) solve(x []float64) []float64 {
 	f.forward(x)
+	floats.Scale(-1, x[f.positive:])
 	for i := len(x) - 1; i >= 0; i-- {
 		row := f.row(i)
 		x[i] /= row[i]
@@ -56,19 +66,22 @@ func (f factor) solve(x, c []float64, rows []int) []float64 {
 	return x
 }
 
-// decompose is [factorize] for a large A + αI, where A is given by its lower
-// triangle, whose memory the factor takes over. It costs a third of the inverse.
-func (s square) decompose(ctx context.Context, alpha float64) (factor, error) {
-	s.addDiagonal(alpha)
-	for first := 0; first < s.n; first += block {
+// decompose factors a large matrix that is given by its lower triangle, whose
+// memory the factor takes over. It costs a third of the inverse.
+func (s square) decompose(ctx context.Context, positive int) (factor, error) {
+	for first, end := 0, 0; first < s.n; first = end {
 		if err := ctx.Err(); err != nil {
-			return nil, err
+			return factor{}, err
 		}
-		end := min(first+block, s.n)
+		sign := -1.0
+		if end = min(first+block, s.n); first < positive {
+			sign, end = 1, min(end, positive)
+		}
 		columns := s.columns(first, first, end-first)
+		floats.Scale(sign, columns.RawMatrix().Data)
 		root, err := inverseRoot(columns, 0)
 		if err != nil {
-			return nil, err
+			return factor{}, err
 		}
 		l := mat.NewDense(s.n-first, end-first, nil)
 		kernel.AddProduct(view(l), 1, view(columns), root)
@@ -78,12 +91,21 @@ func (s square) decompose(ctx context.Context, alpha float64) (factor, error) {
 		if rest := s.n - end; rest > 0 {
 			below := view(l.Slice(end-first, s.n-first, 0, end-first).(*mat.Dense))
 			trailing := kernel.Matrix{Data: s.data[end*s.n+end:], Rows: rest, Cols: rest, RowStride: s.n, ColStride: 1}
-			kernel.AddLowerProduct(trailing, -1, below, below.T())
+			kernel.AddLowerProduct(trailing, -sign, below, below.T())
 		}
 	}
-	f := factor(s.data[:0])
+	f := factor{s.data[:0], positive}
 	for i := range s.n {
-		f = append(f, s.row(i)[:i+1]...)
+		f.packed = append(f.packed, s.row(i)[:i+1]...)
 	}
 	return f, nil
+}
+
+// pick returns the given elements of x.
+func pick(x []float64, rows []int) []float64 {
+	picked := make([]float64, len(rows))
+	for i, row := range rows {
+		picked[i] = x[row]
+	}
+	return picked
 }

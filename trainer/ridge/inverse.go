@@ -27,6 +27,19 @@ func (s square) view() kernel.Matrix {
 // lower addresses an element of a symmetric matrix kept in its lower triangle.
 func (s square) lower(i, j int) *float64 { return &s.data[max(i, j)*s.n+min(i, j)] }
 
+// part copies the lower triangle of the given rows and columns. They must be in
+// order, unless s is filled on both sides of its diagonal.
+func (s square) part(rows []int) square {
+	part := newSquare(len(rows))
+	for i, row := range rows {
+		from, to := s.row(row), part.row(i)
+		for j, column := range rows[:i+1] {
+			to[j] = from[column]
+		}
+	}
+	return part
+}
+
 // block is the number of pivots that are eliminated together.
 const block = 192
 
@@ -66,14 +79,15 @@ func inverseRoot(columns *mat.Dense, top int) (kernel.Matrix, error) {
 //
 //	A ← A − A_·P (A_PP)⁻¹ A_P·    A_·P ← A_·P (A_PP)⁻¹    A_PP ← −(A_PP)⁻¹
 //
-// Sweeping every pivot leaves the negated inverse.
-func (s square) invert(ctx context.Context, alpha float64) error {
+// Sweeping every pivot leaves the negated inverse. Only the first used rows are
+// swept, so with spare ones the result is the package's M.
+func (s square) invert(ctx context.Context, alpha float64, used int) error {
 	s.addDiagonal(alpha)
-	for first := 0; first < s.n; first += block {
+	for first := 0; first < used; first += block {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if err := s.sweep(first, min(block, s.n-first)); err != nil {
+		if err := s.sweep(first, min(block, used-first)); err != nil {
 			return err
 		}
 	}
@@ -112,26 +126,28 @@ func (s square) sweep(first, size int) error {
 
 // projectOutMean turns G into G − G11ᵀG / 1ᵀG1, which is its limit as a
 // constant feature's penalty goes to zero.
-func (s square) projectOutMean() {
+func (s square) projectOutMean(used int) {
 	sums := make([]float64, s.n)
 	for i := range sums {
-		sums[i] = floats.Sum(s.row(i))
+		if sums[i] = floats.Sum(s.row(i)[:used]); i >= used {
+			sums[i]++ // the constant's part in a spare row's prediction
+		}
 	}
-	total := floats.Sum(sums)
+	total := floats.Sum(sums[:used])
 	for i, sum := range sums {
 		floats.AddScaled(s.row(i), -sum/total, sums)
 	}
 }
 
-// times returns the product with each of ys, in one pass over the matrix.
-func (s square) times(ys ...[]float64) [][]float64 {
+// times returns the product of the first used columns with each of ys, in one pass over the matrix.
+func (s square) times(used int, ys ...[]float64) [][]float64 {
 	out := make([][]float64, len(ys))
 	for j := range out {
 		out[j] = make([]float64, s.n)
 	}
 	kernel.Parallel(runtime.GOMAXPROCS(0), s.n, func(_, i int) {
 		for j, y := range ys {
-			out[j][i] = floats.Dot(s.row(i), y)
+			out[j][i] = floats.Dot(s.row(i)[:used], y[:used])
 		}
 	})
 	return out

@@ -4,6 +4,14 @@
 // the dual coefficients c = Gy. Had the rows g been left out, their residuals
 // would be (G_gg)⁻¹c_g, which for one row is the familiar PRESS residual. So
 // one inverse for each α serves all groups, and all pairs of groups.
+//
+// The same identity adds rows. With A = XXᵀ + αI over the rows in use, u, and
+// the spare ones, s, G = (A_uu)⁻¹ grows to
+//
+//	M = ⎡ G         −G A_us            ⎤
+//	    ⎣ −A_su G   A_su G A_us − A_ss ⎦
+//
+// and a fit that removes or adds the rows T takes one solve with M_TT.
 package ridge
 
 import (
@@ -11,7 +19,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"runtime"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -28,7 +35,7 @@ type Problem struct {
 	X *mat.Dense
 	Y []float64
 	// Groups lists the rows that are held out together. A row is in at most
-	// one, and a row in none is never held out.
+	// one, and a row in none is never held out, unless Without says so.
 	Groups [][]int
 	// Scored is the number of leading rows whose residuals count in PRESS.
 	// Each of them must be in a group.
@@ -36,30 +43,39 @@ type Problem struct {
 	// Intercept adds an unpenalized b.
 	Intercept bool
 	// Second, if set, is another target for the same rows. It is fitted wherever
-	// Y is, with the same α, and has no say in choosing it.
+	// Y is, with the same α, and has no say in choosing it but through Predict.
 	Second []float64
-	// Others are further targets to predict, held out, at the chosen α.
+	// Others are further targets to predict, with each fold held out, at the chosen α.
 	Others [][]float64
 	// Progress, if set, is told how many of the steps are done.
 	Progress func(done, total int)
+
+	// Spare is the number of trailing rows that a fit uses only if Without adds them.
+	Spare int
+	// Without, if set, says what else changes when some groups are held out. It is called concurrently.
+	Without func(groups []int) Change
+	// Predict, if set, replaces Xw + b in PRESS and for Others. It is called concurrently.
+	Predict func(m Model, rows []int) []float64
+	// Folds, if positive, is the most folds that PRESS holds out. The groups are
+	// dealt into them in turn. Otherwise each group is a fold.
+	Folds int
 }
 
-// A Model is a linear function.
-type Model struct {
-	Weights   []float64
-	Intercept float64
-	Alpha     float64
-	// Second holds the weights for Problem.Second.
+// A Change is how the problem without some groups differs, beyond their own rows.
+type Change struct {
+	// Removed lists rows in use that are in no group, and Added lists spare rows.
+	Removed, Added []int
+	// Second, if set, replaces Problem.Second.
 	Second []float64
 }
 
-// A Result is the model of all rows at the α of least PRESS, and its validation.
+// A Result is the model of all rows in use at the α of least PRESS, and its validation.
 type Result struct {
 	Model
 	// PRESS is the sum of squared held-out residuals for each α.
 	PRESS []float64
-	// HeldOut predicts each scored row from the other groups alone. Its α too
-	// was chosen without its group, by PRESS over the others.
+	// HeldOut is Xw + b for each scored row, from the other groups alone. Its α
+	// was chosen without its fold, by PRESS over the others.
 	HeldOut []float64
 	// Others holds the held-out predictions of Problem.Others' scored rows.
 	Others [][]float64
@@ -69,171 +85,141 @@ type Result struct {
 	without []dual // for each group, the fit behind HeldOut
 }
 
-// A dual is a fit as coefficients of the rows.
-type dual struct {
-	coefficients, second []float64
-	alpha, press         float64
-}
-
 // Fit tries each positive α. It needs two groups, or three to choose among
 // several α. Time grows with the cube of the rows, and memory with their square.
 func Fit(ctx context.Context, p Problem, alphas []float64) (*Result, error) {
-	if need := min(len(alphas), 2) + 1; len(p.Groups) < need {
-		return nil, fmt.Errorf("validation needs at least %d groups, and there are %d", need, len(p.Groups))
+	if need := min(len(alphas), 2) + 1; p.folds() < need {
+		return nil, fmt.Errorf("validation needs at least %d groups, and there are %d", need, p.folds())
 	}
-	if len(alphas) == 0 || !(floats.Min(alphas) > 0) || math.IsInf(floats.Max(alphas), 1) {
-		return nil, errors.New("alpha must be a positive number")
+	if err := checkAlphas(alphas); err != nil {
+		return nil, err
 	}
-	n := len(p.Y)
-	gram, g := newSquare(n), newSquare(n)
-	kernel.AddLowerProduct(gram.view(), 1, view(p.X), view(p.X).T())
-
-	r := &Result{problem: p, gram: gram, HeldOut: make([]float64, p.Scored), without: make([]dual, len(p.Groups))}
+	r := &Result{problem: p, gram: p.gram(len(p.Y)), without: make([]dual, len(p.Groups))}
+	m, least := newSquare(len(p.Y)), make([]float64, p.folds())
 	var best dual
+	var others []dual
 	for i, alpha := range alphas {
 		if p.Progress != nil {
 			p.Progress(i+1, len(alphas)+1)
 		}
-		copy(g.data, gram.data)
-		if err := g.invert(ctx, alpha); err != nil {
-			return nil, err
-		}
-		if p.Intercept {
-			g.projectOutMean()
-		}
-		v, err := newValidation(p, g)
+		copy(m.data, r.gram.data)
+		v, err := newValidation(ctx, p, m, alpha)
 		if err != nil {
 			return nil, err
 		}
-		fit := dual{v.c, v.second, alpha, v.press()}
-		r.PRESS = append(r.PRESS, fit.press)
-		if i == 0 || fit.press < best.press {
-			best, r.Others = fit, v.others()
-		}
-		if err := r.nest(ctx, v, alpha, len(alphas) > 1); err != nil {
+		press, lacking, err := v.press(ctx, len(alphas) > 1)
+		if err != nil {
 			return nil, err
 		}
+		// Only one M is in memory, so whatever prefers this α so far is fitted now.
+		if i == 0 || press < floats.Min(r.PRESS) {
+			best = v.whole()
+			if others, err = v.withoutEach(ctx, p.foldGroups(), p.Predict != nil, p.Others, v.others); err != nil {
+				return nil, err
+			}
+		}
+		r.PRESS = append(r.PRESS, press)
+		for fold, groups := range p.foldGroups() {
+			if i > 0 && lacking[fold] >= least[fold] {
+				continue
+			}
+			least[fold] = lacking[fold]
+			if err := r.holdOut(ctx, v, groups); err != nil {
+				return nil, err
+			}
+		}
 	}
-	r.Model = r.models([]dual{best}, []int{0})[0]
+	r.Model = p.models([]dual{best})[0]
+	r.collect(others)
 	if p.Progress != nil {
 		p.Progress(len(alphas)+1, len(alphas)+1)
 	}
 	return r, nil
 }
 
-// nest keeps this α for each group whose removal leaves it the best so far.
-func (r *Result) nest(ctx context.Context, v *validation, alpha float64, choose bool) error {
-	errs := make([]error, len(v.Groups))
-	kernel.Parallel(runtime.GOMAXPROCS(0), len(v.Groups), func(_, group int) {
-		if errs[group] = ctx.Err(); errs[group] != nil {
-			return
-		}
-		fit := dual{coefficients: v.without(group, v.c), alpha: alpha}
-		if choose {
-			fit.press, errs[group] = v.remove(group, fit.coefficients).press()
-		}
-		if r.without[group].coefficients == nil || fit.press < r.without[group].press {
-			fit.second = v.without(group, v.second)
-			r.without[group] = fit
-			v.predict(r.HeldOut, v.Y, v.c, group)
-		}
-	})
-	for _, err := range errs {
-		if err != nil {
-			return err
+// holdOut keeps, for each of the groups, the fit at this α without it alone.
+func (r *Result) holdOut(ctx context.Context, v *validation, groups []int) error {
+	fits, err := v.withoutEach(ctx, slices.Collect(slices.Chunk(groups, 1)), true, [][]float64{v.Y}, [][]float64{v.c})
+	for i, fit := range fits {
+		r.without[groups[i]] = fit
+	}
+	return err
+}
+
+// collect fills HeldOut, and Others from their fits for each fold.
+func (r *Result) collect(others []dual) {
+	p := r.problem
+	r.HeldOut = make([]float64, p.Scored)
+	for _, fit := range r.without {
+		for i, row := range fit.tested {
+			r.HeldOut[row] = fit.linear[i]
 		}
 	}
-	return nil
+	for range p.Others {
+		r.Others = append(r.Others, make([]float64, p.Scored))
+	}
+	for i, predictions := range p.predictions(others) {
+		for j, row := range others[i].tested {
+			r.Others[i%len(p.Others)][row] = predictions[j]
+		}
+	}
 }
 
 // Without calls visit, for each group in order, with the model behind that
 // group's held-out predictions.
 func (r *Result) Without(visit func(group int, m Model)) {
-	const chunk = 256
-	groups := r.problem.Groups
-	for first := 0; first < len(groups); first += chunk {
-		end := min(first+chunk, len(groups))
-		var anchors []int
-		for group := first; group < end; group++ {
-			anchors = append(anchors, groups[(group+1)%len(groups)][0])
-		}
-		for i, m := range r.models(r.without[first:end], anchors) {
+	for first := 0; first < len(r.without); first += chunk {
+		for i, m := range r.problem.models(r.without[first:min(first+chunk, len(r.without))]) {
 			visit(first+i, m)
 		}
 	}
 }
 
-// Refit fits again, at the chosen α, on the groups that keep accepts and the
-// rows that are in no group.
-func (r *Result) Refit(ctx context.Context, keep func(group int) bool) (Model, error) {
-	p := r.problem
-	dropped := make([]bool, len(p.Y))
-	for group, members := range p.Groups {
-		for _, row := range members {
-			dropped[row] = !keep(group)
-		}
+func checkAlphas(alphas []float64) error {
+	if len(alphas) == 0 || !(floats.Min(alphas) > 0) || math.IsInf(floats.Max(alphas), 1) {
+		return errors.New("alpha must be a positive number")
 	}
-	var rows []int
-	for row := range p.Y {
-		if !dropped[row] {
-			rows = append(rows, row)
-		}
-	}
-	if rows == nil {
-		return Model{}, errors.New("no row is kept")
-	}
-	g := newSquare(len(rows))
-	for i, row := range rows {
-		for j, column := range rows[:i+1] {
-			g.row(i)[j] = r.gram.row(row)[column]
-		}
-	}
-	f, err := g.decompose(ctx, r.Alpha)
-	if err != nil {
-		return Model{}, err
-	}
-	solve := func(y []float64) []float64 {
-		if y == nil {
-			return nil
-		}
-		kept, c := f.solve(nil, y, rows), make([]float64, len(y))
-		if p.Intercept { // which makes the coefficients sum to zero
-			constant := f.solve(nil, slices.Repeat([]float64{1}, len(y)), rows)
-			floats.AddScaled(kept, -floats.Sum(kept)/floats.Sum(constant), constant)
-		}
-		for i, value := range kept {
-			c[rows[i]] = value
-		}
-		return c
-	}
-	return r.models([]dual{{coefficients: solve(p.Y), second: solve(p.Second), alpha: r.Alpha}}, rows[:1])[0], nil
+	return nil
 }
 
-// models turns duals into weights, w = Xᵀc. The intercept follows from any row
-// that the fit used, its anchor, whose residual is αc.
-func (r *Result) models(duals []dual, anchors []int) []Model {
-	p := r.problem
-	n, width := p.X.Dims()
-	c, w := mat.NewDense(2*len(duals), n, nil), mat.NewDense(2*len(duals), width, nil)
-	for i, d := range duals {
-		c.SetRow(i, d.coefficients)
-		copy(c.RawRowView(len(duals)+i), d.second)
-	}
-	kernel.AddProduct(view(w), 1, view(c), view(p.X))
-	models := make([]Model, len(duals))
-	for i, d := range duals {
-		models[i] = Model{Weights: w.RawRowView(i), Alpha: d.alpha}
-		if d.second != nil {
-			models[i].Second = w.RawRowView(len(duals) + i)
-		}
-		if row := anchors[i]; p.Intercept {
-			models[i].Intercept = p.Y[row] - d.alpha*d.coefficients[row] - floats.Dot(p.X.RawRowView(row), models[i].Weights)
-		}
-	}
-	return models
+// used is the number of rows that are not spare.
+func (p *Problem) used() int { return len(p.Y) - p.Spare }
+
+// gram returns XXᵀ for the first n rows, in its lower triangle.
+func (p *Problem) gram(n int) square {
+	gram, x := newSquare(n), view(p.X)
+	x.Rows = n
+	kernel.AddLowerProduct(gram.view(), 1, x, x.T())
+	return gram
 }
 
-func view(m *mat.Dense) kernel.Matrix {
-	raw := m.RawMatrix()
-	return kernel.Matrix{Data: raw.Data, Rows: raw.Rows, Cols: raw.Cols, RowStride: raw.Stride, ColStride: 1}
+func (p *Problem) folds() int {
+	if p.Folds > 0 {
+		return min(p.Folds, len(p.Groups))
+	}
+	return len(p.Groups)
+}
+
+// foldGroups lists the groups of each fold.
+func (p *Problem) foldGroups() [][]int {
+	folds := make([][]int, p.folds())
+	for group := range p.Groups {
+		folds[group%len(folds)] = append(folds[group%len(folds)], group)
+	}
+	return folds
+}
+
+// changeFor returns all that changes without the groups. Their own rows lead the removed ones.
+func (p *Problem) changeFor(groups []int) (change Change) {
+	if p.Without != nil {
+		change = p.Without(groups)
+	}
+	var own []int
+	for _, group := range groups {
+		own = append(own, p.Groups[group]...)
+	}
+	if change.Removed = append(own, change.Removed...); change.Second == nil {
+		change.Second = p.Second
+	}
+	return change
 }

@@ -154,6 +154,94 @@ func TestClosedFormsEqualRefits(t *testing.T) {
 	}
 }
 
+// Spare rows, changed targets, folds and a prediction that is not linear.
+func TestChangesEqualRefits(t *testing.T) {
+	alphas := []float64{0.01, 0.3, 3}
+	for seed := range uint64(9) {
+		n := 40
+		if seed == 8 {
+			n = 900 // several blocks of removed and of added rows
+		}
+		p := randomProblem(seed, n)
+		p.Scored, p.Spare, p.Folds, p.Groups = n/4, n/2, 4, make([][]int, 7)
+		for row := range p.Scored {
+			p.Groups[row%7] = append(p.Groups[row%7], row)
+		}
+		p.Second = slices.Clone(p.Y)
+		slices.Reverse(p.Second)
+		p.Others = [][]float64{p.Second}
+		p.Without = func(groups []int) ridge.Change {
+			c := ridge.Change{Second: slices.Clone(p.Second)}
+			for row := range n {
+				if slices.Contains(groups, (row+1)%7) {
+					c.Second[row]++
+					if row >= n-p.Spare {
+						c.Added = append(c.Added, row)
+					} else if row >= p.Scored {
+						c.Removed = append(c.Removed, row)
+					}
+				}
+			}
+			return c
+		}
+		p.Predict = func(m ridge.Model, rows []int) (out []float64) {
+			for _, row := range rows {
+				out = append(out, predict(p, m, row)*math.Tanh(floats.Dot(p.X.RawRowView(row), m.Second)))
+			}
+			return out
+		}
+		truth := func(y []float64, alpha float64, groups ...int) ridge.Model {
+			c, q := p.Without(groups), p
+			gone := c.Removed
+			for row := n - p.Spare; row < n; row++ {
+				if !slices.Contains(c.Added, row) {
+					gone = append(gone, row)
+				}
+			}
+			q.Groups, groups, q.Y = append(slices.Clone(p.Groups), gone), append(slices.Clone(groups), 7), y
+			m := refit(t, q, alpha, groups...)
+			q.Y = c.Second
+			m.Second = refit(t, q, alpha, groups...).Weights
+			return m
+		}
+		folds := [][]int{{0, 4}, {1, 5}, {2, 6}, {3}}
+		press := func(lacking []int) []float64 {
+			sums := make([]float64, len(alphas))
+			for i, alpha := range alphas {
+				for _, fold := range folds {
+					m := truth(p.Y, alpha, slices.Concat(fold, lacking)...)
+					for row := range p.Scored {
+						if slices.Contains(fold, row%7) && !slices.Equal(fold, lacking) {
+							sums[i] += math.Pow(p.Y[row]-p.Predict(m, []int{row})[0], 2)
+						}
+					}
+				}
+			}
+			return sums
+		}
+		same := func(what string, got, want ridge.Model, err error) {
+			if err != nil || !sameModel(got, want) || !floats.EqualApprox(got.Second, want.Second, tolerance) {
+				t.Fatalf("seed %d: %s differs from a refit (%v)", seed, what, err)
+			}
+		}
+		got, err := ridge.Fit(t.Context(), p, alphas)
+		if err != nil || !floats.EqualApprox(got.PRESS, press(nil), tolerance) {
+			t.Fatalf("seed %d: PRESS differs from that of refits (%v)", seed, err)
+		}
+		same("the model", got.Model, truth(p.Y, alphas[floats.MinIdx(got.PRESS)]), nil)
+		m, err := ridge.Solve(t.Context(), p, got.Alpha)
+		same("Solve", m, got.Model, err)
+		m, err = got.RefitAt(t.Context(), 2, func(g int) bool { return g > 2 })
+		same("RefitAt", m, truth(p.Y, 2, 0, 1, 2), err)
+		got.Without(func(g int, m ridge.Model) {
+			same("a held-out model", m, truth(p.Y, alphas[floats.MinIdx(press(folds[g%4]))], g), nil)
+			if want := p.Predict(truth(p.Second, got.Alpha, folds[g%4]...), []int{g})[0]; math.Abs(got.Others[0][g]-want) > tolerance {
+				t.Fatalf("seed %d: another target's prediction is %g, want %g", seed, got.Others[0][g], want)
+			}
+		})
+	}
+}
+
 // The golden file is RidgeCV's, written by scripts/golden_ridge.py.
 func TestPlainPRESSEqualsScikitLearn(t *testing.T) {
 	data, err := os.ReadFile("../../testdata/golden/ridge.json")

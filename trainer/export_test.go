@@ -1,0 +1,3 @@
+package trainer
+
+var ShuffledLabels = shuffledLabels
