@@ -47,7 +47,7 @@ func readingFlags() []cli.Flag {
 func trainingFlags() []cli.Flag {
 	return append(readingFlags(), methodFlag(), upstreamFlag(), backgroundFlag(),
 		&cli.StringFlag{Name: "name", Usage: "the trait's `NAME`", DefaultText: "the dataset's"},
-		&cli.Float64Flag{Name: "alpha", Usage: "fix the ridge penalty at `A`", DefaultText: "chosen by PRESS"},
+		&cli.Float64Flag{Name: "alpha", Usage: "fix the ridge penalty at `A`", DefaultText: "chosen by held-out error"},
 		&cli.StringFlag{Name: "cv", Usage: "`SCHEME`: hold out each group (grouped) or each pair (loo)", Value: "grouped"})
 }
 
@@ -96,15 +96,16 @@ func train(c *cli.Context, d *dataset.Dataset, o trainer.Options) (*vector.Vecto
 	if c.IsSet("alpha") && !(o.Alpha > 0 && o.Alpha < math.Inf(1)) {
 		return nil, nil, errors.New("--alpha must be a positive number")
 	}
-	if _, err := trainer.Texts(d, o); err != nil {
+	o.Progress = fittingProgress()
+	plan, err := trainer.NewPlan(d, o)
+	if err != nil {
 		return nil, nil, err
 	}
 	e, err := trainingEmbedder(c, d.Trait, o.Method)
 	if err != nil {
 		return nil, nil, err
 	}
-	o.Progress = fittingProgress()
-	return trainer.Train(c.Context, d, e, o)
+	return plan.Train(c.Context, e)
 }
 
 func fittingProgress() func(done, total int) {
