@@ -1,134 +1,23 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"math"
-	"math/bits"
-	"net/http"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/traitvec/traitvec/embed"
-	"github.com/traitvec/traitvec/internal/httpjson"
 )
 
 const (
-	probeText = "Check the result before you report that the work is done."
-	// sameModel is the least cosine between two servers on probeText, and
-	// sameText the least between a text in a batch and alone.
-	sameModel, sameText = 0.999, 0.99
+	// sameText is the least cosine between a text in a batch and alone.
+	sameText = 0.99
 	// filler is added to a text to see if the server reads to the end.
 	filler = " Quinces ripen slowly in 47 walled orchards beyond the glacier."
 	// noise is the 1 − cosine by which a server in half precision may differ from itself.
 	noise = 1e-4
-	// A request asks for room for at least minContext tokens, and at most
-	// maxContext if the model's is unknown.
-	minContext, maxContext = 2048, 32768
 )
-
-var (
-	errTooLong = errors.New("a text is longer than the server's context")
-	// lengthWords are in the refusals of llama-server, vLLM, OpenAI, Ollama and TEI.
-	lengthWords = regexp.MustCompile(`(?i)context (length|size)|too large to process|maximum (input|model) length|must have less than \d+ (tokens|characters)`)
-)
-
-func refusesLength(e *httpjson.StatusError) bool {
-	return e.Code == http.StatusRequestEntityTooLarge || lengthWords.MatchString(e.Message) && !crowded(e)
-}
-
-// crowded reports that llama-server's slots, which share one context, filled it together.
-func crowded(e *httpjson.StatusError) bool {
-	return strings.HasPrefix(e.Message, "Context size has been exceeded")
-}
-
-// An answer is a reply whose vectors have been checked and normalized.
-type answer struct {
-	vectors [][]float32
-	tokens  int
-}
-
-// ask sends one request.
-func (e *Embedder) ask(ctx context.Context, s *endpoint, windows ...*window) (answer, error) {
-	r := request{model: e.servedAs}
-	for _, w := range windows {
-		// The room only grows, and by doubling, as Ollama loads the model again for each new size.
-		need := cmp.Or(w.tokens+w.tokens/50, len(w.input)/2)
-		r.context = raise(&e.context, min(max(1<<bits.Len(uint(need)), minContext), cmp.Or(e.splitter.context, maxContext)))
-		r.inputs = append(r.inputs, w.input)
-	}
-	got, err := e.api.post(ctx, s.client, r)
-	if err != nil {
-		return answer{}, e.advise(err)
-	}
-	if len(got.vectors) != len(windows) {
-		return answer{}, fmt.Errorf("%s gave %d vectors for %d texts; check that it speaks the chosen API", s.client, len(got.vectors), len(windows))
-	}
-	out := answer{tokens: got.tokens}
-	for _, v := range got.vectors {
-		unit, err := v.normalized(e.width)
-		if err != nil {
-			return answer{}, fmt.Errorf("%s gave %w", s.client, err)
-		}
-		out.vectors = append(out.vectors, unit)
-	}
-	return out, nil
-}
-
-// advise adds the remedy to a failed request's error.
-func (e *Embedder) advise(err error) error {
-	refusal, refused := errors.AsType[*httpjson.StatusError](err)
-	switch {
-	case errors.Is(err, httpjson.ErrTimeout):
-		return fmt.Errorf("%w; raise --timeout or lower --concurrency", err)
-	case !refused:
-		return err
-	case crowded(refusal):
-		return fmt.Errorf("%w; start llama-server with --parallel 1, since its slots share one context", err)
-	case refusesLength(refusal):
-		return e.tooLong(err)
-	case refusal.Code == http.StatusUnauthorized || refusal.Code == http.StatusForbidden:
-		return fmt.Errorf("%w; check TRAITVEC_API_KEY", err)
-	case refusal.Code == http.StatusNotFound || refusal.Code/100 == 3:
-		return fmt.Errorf("%w; check the URL, --api and --served-as", err)
-	}
-	return err
-}
-
-func (e *Embedder) tooLong(evidence error) error {
-	remedy := e.api.longer
-	if e.splitter.count == nil {
-		remedy += "; or give the model's hub name or folder as --model, so that long texts can be split"
-	}
-	return fmt.Errorf("%w: %w; %s", errTooLong, evidence, remedy)
-}
-
-// normalized returns v at unit length. A width of 0 allows any.
-func (v numbers) normalized(width int) ([]float32, error) {
-	const precision = "; run the model in bfloat16 or float32, since float16 can overflow"
-	if len(v) == 0 || slices.Contains(v, nil) {
-		return nil, errors.New("a vector that is null, or holds null for NaN" + precision)
-	}
-	if width != 0 && len(v) != width {
-		return nil, fmt.Errorf("a vector of %d dimensions, not %d; check that it serves the same model", len(v), width)
-	}
-	var squares float64
-	for _, x := range v {
-		squares += *x * *x
-	}
-	if squares == 0 || math.IsInf(squares, 0) {
-		return nil, errors.New("a vector that is zero or infinite" + precision)
-	}
-	unit, length := make([]float32, len(v)), math.Sqrt(squares)
-	for i, x := range v {
-		unit[i] = float32(*x / length)
-	}
-	return unit, nil
-}
 
 // embedBatch sets the windows' vectors, once the reply has passed every check.
 func (e *Embedder) embedBatch(ctx context.Context, s *endpoint, batch []*window) error {
@@ -231,44 +120,5 @@ func (e *Embedder) checkEnd(ctx context.Context, s *endpoint, w *window, before 
 	if cut {
 		return e.tooLong(fmt.Errorf("%s cuts texts: it ignores the end of one of %d bytes", s.client, len(w.input)))
 	}
-	return nil
-}
-
-// compareServers asks every server for probeText. One that fails is left to
-// rest, unless all do; one that differs from the first is an error.
-func (e *Embedder) compareServers(ctx context.Context) error {
-	servers := e.pool.endpoints
-	answers, errs := make([]answer, len(servers)), make([]error, len(servers))
-	var group sync.WaitGroup
-	for i, s := range servers {
-		group.Go(func() { answers[i], errs[i] = e.ask(ctx, s, e.splitter.window(probeText, 0)) })
-	}
-	group.Wait()
-	first := slices.Index(errs, nil)
-	if ctx.Err() != nil || first < 0 {
-		return cmp.Or(ctx.Err(), errors.Join(errs...))
-	}
-	e.probe = answers[first].vectors[0]
-	e.width = len(e.probe)
-	for i, s := range servers {
-		if errs[i] != nil {
-			e.pool.fail(s, errs[i])
-		} else if err := e.compare(s, answers[i].vectors[0]); err != nil {
-			return fmt.Errorf("compared with %s, %w", servers[first].client, err)
-		}
-	}
-	return nil
-}
-
-// compare checks a server's vector for probeText.
-func (e *Embedder) compare(s *endpoint, v []float32) error {
-	const remedy = "every URL must serve the same weights at the same precision"
-	if len(v) != len(e.probe) {
-		return fmt.Errorf("%s disagrees on a probe text (%d dimensions, not %d); %s", s.client, len(v), len(e.probe), remedy)
-	}
-	if cosine := embed.Cosine(v, e.probe); cosine < sameModel {
-		return fmt.Errorf("%s disagrees on a probe text (cosine %.4f, under %g); %s", s.client, cosine, sameModel, remedy)
-	}
-	s.agrees.Store(true)
 	return nil
 }
