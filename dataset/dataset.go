@@ -58,7 +58,8 @@ type Options struct {
 	// Upstream is a folder with a checkout, or a URL prefix that serves the
 	// repository's files. The default is raw.githubusercontent.com at the commit.
 	Upstream string
-	// CacheDir keeps downloads by digest. The default is [embed.DefaultCacheDir].
+	// CacheDir keeps downloads by digest. The default is $TRAITVEC_CACHE, or
+	// else the folder "traitvec" in [os.UserCacheDir].
 	CacheDir string
 }
 

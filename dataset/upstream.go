@@ -16,8 +16,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/traitvec/traitvec/embed"
 	"github.com/traitvec/traitvec/internal/atomicfile"
+	"github.com/traitvec/traitvec/internal/cachedir"
 )
 
 const downloadTimeout = 30 * time.Second // for each file
@@ -76,7 +76,7 @@ func newOrigin(u Upstream, o Options) (*origin, error) {
 		return nil, from.unreachable(errors.Unwrap(err)) // the wrapper repeats the URL, with any password
 	}
 	if o.CacheDir == "" {
-		if o.CacheDir, err = embed.DefaultCacheDir(); err != nil {
+		if o.CacheDir, err = cachedir.Default(); err != nil {
 			return nil, err
 		}
 	}

@@ -8,13 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"sync"
 
 	"github.com/traitvec/traitvec/embed/internal/store"
+	"github.com/traitvec/traitvec/internal/cachedir"
 )
 
 const (
@@ -46,16 +45,7 @@ type CacheOptions struct {
 
 // DefaultCacheDir returns $TRAITVEC_CACHE, or else the folder "traitvec" in
 // [os.UserCacheDir].
-func DefaultCacheDir() (string, error) {
-	if dir := os.Getenv("TRAITVEC_CACHE"); dir != "" {
-		return dir, nil
-	}
-	dir, err := os.UserCacheDir()
-	if err != nil {
-		return "", fmt.Errorf("no cache folder: %w; set TRAITVEC_CACHE", err)
-	}
-	return filepath.Join(dir, "traitvec"), nil
-}
+func DefaultCacheDir() (string, error) { return cachedir.Default() }
 
 // CacheUsage returns the size of the embeddings in dir, or in
 // [DefaultCacheDir] if dir is empty. A folder that does not exist holds none.
