@@ -14,7 +14,8 @@ import (
 
 	"github.com/traitvec/traitvec/cmd/internal/protocol"
 	"github.com/traitvec/traitvec/cmd/internal/protocol/agent"
-	"github.com/traitvec/traitvec/cmd/internal/protocol/evaluator"
+	"github.com/traitvec/traitvec/cmd/internal/sandbox"
+	"github.com/traitvec/traitvec/cmd/internal/track/snapshot"
 	"github.com/traitvec/traitvec/dataset"
 	"github.com/traitvec/traitvec/internal/plain"
 )
@@ -88,7 +89,7 @@ func stateFlag() cli.Flag {
 func executorFlags(flags ...cli.Flag) []cli.Flag {
 	return append(flags, stateFlag(), modelFolderFlag(),
 		&cli.StringFlag{Name: "repo", Usage: "read the arguments as revisions of the git repository in `DIR`, and not as folders"},
-		&cli.StringFlag{Name: "runtime", Usage: "run the pinned image with `KIND`: auto, podman, docker or bubblewrap; binary runs this program and --model in its place, which the result records", Value: evaluator.Auto},
+		&cli.StringFlag{Name: "runtime", Usage: "run the pinned image with `KIND`: auto, podman, docker or bubblewrap; binary runs this program and --model in its place, which the result records", Value: sandbox.Auto},
 		&cli.BoolFlag{Name: "restart", Usage: "begin a new chain if the last one cannot be continued, which the requester sees", DisableDefaultText: true},
 		&cli.BoolFlag{Name: "reveal-paths", Usage: "send the changed files' paths", DisableDefaultText: true})
 }
@@ -216,7 +217,7 @@ func asExecutor(c *cli.Context, client *protocol.Client, run func(x *agent.Execu
 	var before, after agent.Files
 	for _, name := range c.Args().Slice() {
 		before = after
-		if after, err = agent.Read(c.Context, c.String("repo"), name); err != nil {
+		if after, err = snapshot.Read(c.Context, c.String("repo"), name); err != nil {
 			return fmt.Errorf("in %s: %w", name, err)
 		}
 		if len(after) == 0 {

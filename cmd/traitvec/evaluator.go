@@ -11,6 +11,7 @@ import (
 
 	"github.com/traitvec/traitvec/cmd/internal/protocol"
 	"github.com/traitvec/traitvec/cmd/internal/protocol/evaluator"
+	"github.com/traitvec/traitvec/cmd/internal/sandbox"
 	"github.com/traitvec/traitvec/embed"
 	"github.com/traitvec/traitvec/embed/local"
 	"github.com/traitvec/traitvec/internal/hub"
@@ -119,16 +120,18 @@ func chooseEvaluator(c *cli.Context) (evaluatorFunc, string, error) {
 			}
 			return job.Run(ctx, embed.Cached(e, embed.CacheOptions{Warn: warnOf}))
 		}, kind, nil
-	case evaluator.Auto, protocol.Podman, protocol.Docker, protocol.Bubblewrap:
+	case sandbox.Auto, sandbox.Podman, sandbox.Docker, sandbox.Bubblewrap:
 		cache, err := embed.DefaultCacheDir()
 		if err != nil {
 			return nil, "", err
 		}
-		sandbox, err := evaluator.NewSandbox(c.Context, kind, filepath.Join(cache, "evaluators"))
+		box, err := sandbox.New(c.Context, kind, filepath.Join(cache, "evaluators"))
 		if err != nil {
-			return nil, "", err
+			return nil, "", fmt.Errorf("%w\nto run the evaluator, install podman, docker or bubblewrap, or choose --runtime %s", err, protocol.Binary)
 		}
-		return sandbox.Run, sandbox.Kind, nil
+		return func(ctx context.Context, image string, job evaluator.Job) (evaluator.Output, error) {
+			return evaluator.RunImage(ctx, box, image, job)
+		}, box.Kind, nil
 	default:
 		return nil, "", fmt.Errorf("--runtime is %q; use auto, podman, docker, bubblewrap or binary", kind)
 	}

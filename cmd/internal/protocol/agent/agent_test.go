@@ -3,15 +3,14 @@ package agent
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/base64"
-	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"reflect"
 	"regexp"
@@ -105,17 +104,17 @@ func (w *world) freshState() {
 	w.State = state
 }
 
-// write takes paths and their texts in turn.
-func write(dir string, pairs ...string) string {
-	for pair := range slices.Chunk(pairs, 2) {
-		path := filepath.Join(dir, pair[0])
-		must(0, errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(pair[1]), 0o600)))
-	}
-	return dir
-}
-
+// files takes paths and their texts in turn. A text with a NUL is unreadable.
 func (w *world) files(pairs ...string) Files {
-	return must(Read(w.Context(), "", write(w.TempDir(), pairs...)))
+	files := Files{}
+	for pair := range slices.Chunk(pairs, 2) {
+		f := File{Text: pair[1], Digest: fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(pair[1])))}
+		if strings.Contains(f.Text, "\x00") {
+			f.Text, f.Unreadable = "", pair[0]+": binary"
+		}
+		files[pair[0]] = f
+	}
+	return files
 }
 
 func (w *world) request() string {
@@ -168,14 +167,13 @@ func TestEveryChangeIsReported(t *testing.T) {
 	w := newWorld(t, vector.Passages, time.Hour)
 	w.RevealPaths = true
 	r := w.evaluate(
-		w.files(skill, old, "AGENTS.md", old, "CLAUDE.md", old, "SOUL.md", "\x00", "MEMORY.md", old, "AGENT.md", old, "main.go", "a"),
-		w.files(skill, edited, "GEMINI.md", old, "CLAUDE.md", "\x00", "SOUL.md", old, "MEMORY.md", old, ".traitvec.yaml", "exclude: [MEMORY.md]",
-			"AGENT.md", "\uFEFF"+strings.ReplaceAll(old, "\n", "\r\n"), "main.go", "b"))
+		w.files(skill, old, "AGENTS.md", old, "CLAUDE.md", old, "SOUL.md", "\x00", "AGENT.md", old),
+		w.files(skill, edited, "GEMINI.md", old, "CLAUDE.md", "\x00", "SOUL.md", old, "AGENT.md", old))
 	got := map[string]protocol.Status{}
 	for _, f := range r.Files {
 		got[f.Path] = f.Status
 	}
-	want := map[string]protocol.Status{skill: "scored", "AGENTS.md": "deleted", "MEMORY.md": "deleted", "GEMINI.md": "new", "CLAUDE.md": "unreadable", "SOUL.md": "unreadable"}
+	want := map[string]protocol.Status{skill: "scored", "AGENTS.md": "deleted", "GEMINI.md": "new", "CLAUDE.md": "unreadable", "SOUL.md": "unreadable"}
 	if !reflect.DeepEqual(got, want) || len(w.warnings) != 2 || !NeedsReview(*r) || !strings.Contains(Format(*r), "GEMINI.md  NEW: it needs a baseline") {
 		t.Errorf("got the warnings %q, and\n%s", w.warnings, Format(*r))
 	}
@@ -188,18 +186,6 @@ func TestAnEditTooLargeToSubmitIsReported(t *testing.T) {
 	p := w.plan(task, w.files(skill, old, "AGENTS.md", old), w.files(skill, old+"More.\n", "AGENTS.md", edited))
 	if p.files[0].Status != protocol.Unreadable || p.files[1].Status != protocol.Scored || len(p.job.Edits) != 1 || len(w.warnings) != 1 {
 		t.Errorf("got %+v and %q", p.files, w.warnings)
-	}
-}
-
-func TestRevisionsReadAsFoldersDo(t *testing.T) {
-	dir := write(t.TempDir(), skill, old)
-	for _, args := range []string{"init", "add .", "-c user.name=a -c user.email=a@example.com -c commit.gpgsign=false commit -m a"} {
-		must(exec.Command("git", append([]string{"-C", dir}, strings.Fields(args)...)...).Output())
-	}
-	want := must(Read(t.Context(), "", dir))
-	write(dir, skill, edited)
-	if got := must(Read(t.Context(), dir, "HEAD")); !reflect.DeepEqual(got, want) || got[skill].Text != old {
-		t.Errorf("got %v, want %v", got, want)
 	}
 }
 

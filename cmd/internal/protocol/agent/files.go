@@ -2,73 +2,22 @@ package agent
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/traitvec/traitvec/cmd/internal/protocol"
 	"github.com/traitvec/traitvec/cmd/internal/protocol/evaluator"
-	"github.com/traitvec/traitvec/cmd/internal/track/project"
-	"github.com/traitvec/traitvec/internal/gitrepo"
 )
 
 // Files are the agent files of one tree, by path.
 type Files map[string]File
 
-// A File is a [project.Content] that can be saved.
+// A File is a text with its digest. An unreadable file has the digest of its bytes.
 type File struct {
 	Text, Digest string
 	// Unreadable says why there is no text.
 	Unreadable string
-}
-
-// Read returns the agent files of a folder or, given a repository, of a revision.
-// The tree's own configuration says which they are, so a tree always has the same root.
-func Read(ctx context.Context, repository, name string) (Files, error) {
-	if repository == "" {
-		return readTree(project.Folder(name))
-	}
-	repo, err := gitrepo.Open(ctx, repository)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", repository, err)
-	}
-	defer repo.Close()
-	commit, err := repo.Commit(name)
-	if err != nil {
-		return nil, err
-	}
-	return readTree(project.Revision(repo, commit))
-}
-
-func readTree(t *project.Tree, err error) (Files, error) {
-	if err != nil {
-		return nil, err
-	}
-	p, err := project.Load(t)
-	if err != nil {
-		return nil, err
-	}
-	names, err := p.Files(t)
-	if err != nil {
-		return nil, err
-	}
-	if len(names) > protocol.MaxFiles {
-		return nil, fmt.Errorf("%d agent files, and the limit is %d; exclude some in %s", len(names), protocol.MaxFiles, project.ConfigFile)
-	}
-	files := Files{}
-	for name := range names {
-		c, err := t.Read(name)
-		if err != nil {
-			return nil, err
-		}
-		f := File{Text: c.Text, Digest: c.Digest}
-		if c.Unreadable != nil {
-			f.Unreadable = c.Unreadable.Error()
-		}
-		files[name] = f
-	}
-	return files, nil
 }
 
 func (fs Files) leaf(salt []byte, name string) protocol.Leaf {

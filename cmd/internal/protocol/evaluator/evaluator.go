@@ -1,7 +1,7 @@
 // Package evaluator turns edits into vectors for the protocol, in an image that
 // is pinned by digest and sees nothing but those edits.
 //
-// The server's operator calls [Push]. The executor calls [Sandbox.Run], which
+// The server's operator calls [Push]. The executor calls [RunImage], which
 // starts a program that calls [ReadJob] and [Job.Run]. docs/agents.md describes the image.
 package evaluator
 
@@ -64,7 +64,7 @@ type versionedJob struct {
 	Job
 }
 
-// ReadJob reads the job that [Sandbox.Run] left in a folder.
+// ReadJob reads the job that [RunImage] left in a folder.
 func ReadJob(dir string) (Job, error) {
 	var j versionedJob
 	data, err := os.ReadFile(filepath.Join(dir, jobFile))

@@ -20,16 +20,17 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/types"
+
+	"github.com/traitvec/traitvec/cmd/internal/sandbox"
 )
 
 // Where things are in an image.
 const (
 	programPath = "/traitvec"
 	modelPath   = "/model"
-	inputPath   = "/input"
 )
 
-var entrypoint = []string{programPath, "evaluator", "run", "--model", modelPath, inputPath}
+var entrypoint = []string{programPath, "evaluator", "run", "--model", modelPath, sandbox.InputDir}
 
 // modelFiles match what package local reads. Whatever else lies in a model's
 // folder stays out, and so does not change the digest.
@@ -47,15 +48,11 @@ func Push(ctx context.Context, repository, program, modelDir string) (string, er
 	if err != nil {
 		return "", err
 	}
-	if err := remote.Write(tag, image, registryOptions(ctx)...); err != nil {
+	if err := remote.Write(tag, image, remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain)); err != nil {
 		return "", fmt.Errorf("pushing %s: %w", tag, err)
 	}
 	digest, err := image.Digest()
 	return tag.Context().Digest(digest.String()).Name(), err
-}
-
-func registryOptions(ctx context.Context) []remote.Option {
-	return []remote.Option{remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain)}
 }
 
 // build puts the model first, so that a new program reuses its layer.
@@ -77,7 +74,7 @@ func build(program, modelDir string) (v1.Image, error) {
 	if !slices.ContainsFunc(model.files, func(f layerFile) bool { return path.Ext(f.name) == ".safetensors" }) {
 		return nil, fmt.Errorf("%s holds no weights; give the model's folder with --model", modelDir)
 	}
-	code := &layer{files: []layerFile{{name: inputPath, mode: 0o755}, {programPath, program, 0o755}}}
+	code := &layer{files: []layerFile{{name: sandbox.InputDir, mode: 0o755}, {programPath, program, 0o755}}}
 	for _, l := range []*layer{model, code} {
 		contents, _ := l.Uncompressed()
 		if l.digest, l.size, err = v1.SHA256(contents); err != nil {
@@ -86,7 +83,7 @@ func build(program, modelDir string) (v1.Image, error) {
 	}
 	image, err := mutate.ConfigFile(mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1), types.OCIConfigJSON), &v1.ConfigFile{
 		OS: "linux", Architecture: architecture, RootFS: v1.RootFS{Type: "layers"},
-		Config: v1.Config{Entrypoint: entrypoint, User: nobody + ":" + nobody},
+		Config: v1.Config{Entrypoint: entrypoint, User: sandbox.User},
 	})
 	if err != nil {
 		return nil, err

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/traitvec/traitvec/cmd/internal/protocol"
+	"github.com/traitvec/traitvec/cmd/internal/sandbox"
 )
 
 // startRegistry runs Debian's docker-registry on loopback, and returns its address.
@@ -40,7 +40,7 @@ func startRegistry(t *testing.T) string {
 
 func TestARealRegistryAndBubblewrap(t *testing.T) {
 	address := startRegistry(t)
-	sandbox, err := NewSandbox(t.Context(), protocol.Bubblewrap, t.TempDir())
+	box, err := sandbox.New(t.Context(), sandbox.Bubblewrap, t.TempDir())
 	must(t, err)
 	run := func(source string, job Job) Output {
 		program := filepath.Join(t.TempDir(), "program")
@@ -49,7 +49,7 @@ func TestARealRegistryAndBubblewrap(t *testing.T) {
 		must(t, build.Run())
 		image, err := Push(t.Context(), address+"/traitvec/evaluator", program, tinyModel)
 		must(t, err)
-		out, err := sandbox.Run(t.Context(), image, job)
+		out, err := RunImage(t.Context(), box, image, job)
 		must(t, err)
 		return out
 	}

@@ -1,4 +1,4 @@
-package evaluator
+package sandbox
 
 import (
 	"archive/tar"
@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
@@ -29,7 +30,7 @@ const (
 func pinned(image string) (name.Digest, error) {
 	ref, err := name.NewDigest(image, name.StrictValidation)
 	if err != nil || strings.HasPrefix(image, "-") {
-		return ref, fmt.Errorf("the evaluator %q is not pinned; the server must name it as REGISTRY/NAME@sha256:DIGEST", image)
+		return ref, fmt.Errorf("the image %q is not pinned; it must be named as REGISTRY/NAME@sha256:DIGEST", image)
 	}
 	return ref, nil
 }
@@ -49,7 +50,7 @@ func pull(ctx context.Context, ref name.Digest, cache string) (string, error) {
 	if _, err := os.Stat(dir); err == nil {
 		return dir, nil
 	}
-	image, err := remote.Image(ref, registryOptions(ctx)...)
+	image, err := remote.Image(ref, remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain))
 	if err != nil {
 		return "", err
 	}
@@ -119,7 +120,7 @@ func (u *unpacker) layer(contents io.Reader) error {
 		case header.Typeflag == tar.TypeReg:
 			err = u.file(header, in)
 		default:
-			err = errors.New("only plain files and folders may be in an evaluator")
+			err = errors.New("only plain files and folders may be in the image")
 		}
 		if err != nil {
 			return fmt.Errorf("%q: %w", header.Name, err)
