@@ -17,6 +17,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/traitvec/traitvec/internal/rows"
+	"github.com/traitvec/traitvec/internal/textfile"
 )
 
 const (
@@ -111,7 +114,7 @@ func ReadPairs(ctx context.Context, path string, o Options) ([]Pair, error) {
 func (b *builder) open(path string, o Options) (Trait, []string, error) {
 	info, err := fs.Stat(b.fsys, path)
 	if err != nil {
-		return Trait{}, nil, fileError(path, err)
+		return Trait{}, nil, textfile.PathError(path, err)
 	}
 	if !info.IsDir() {
 		return Trait{Name: stem(path)}, []string{path}, nil
@@ -132,12 +135,12 @@ func (b *builder) open(path string, o Options) (Trait, []string, error) {
 func findPairFiles(fsys fs.FS, path string, include []string) (files []string, err error) {
 	entries, err := fs.ReadDir(fsys, path)
 	if err != nil {
-		return nil, fileError(path, err)
+		return nil, textfile.PathError(path, err)
 	}
 	var nested []string
 	for _, e := range entries {
 		name := filepath.Join(path, e.Name())
-		if stem(name) == "pairs" && readerFor(name) != nil {
+		if stem(name) == "pairs" && rows.FormatOf(name) != nil {
 			files = append(files, name)
 		}
 		if e.Name() != "pairs" {
@@ -145,10 +148,10 @@ func findPairFiles(fsys fs.FS, path string, include []string) (files []string, e
 		}
 		inner, err := fs.ReadDir(fsys, name)
 		if err != nil {
-			return nil, fileError(name, err)
+			return nil, textfile.PathError(name, err)
 		}
 		for _, e := range inner {
-			if !strings.HasPrefix(e.Name(), ".") && readerFor(e.Name()) != nil {
+			if !strings.HasPrefix(e.Name(), ".") && rows.FormatOf(e.Name()) != nil {
 				nested = append(nested, filepath.Join(name, e.Name()))
 			}
 		}
@@ -160,7 +163,7 @@ func findPairFiles(fsys fs.FS, path string, include []string) (files []string, e
 		}
 	}
 	if len(files) == 0 {
-		return nil, fmt.Errorf("%s: no pairs file; add pairs.EXT or pairs/NAME.EXT, where EXT is %s", path, extensions)
+		return nil, fmt.Errorf("%s: no pairs file; add pairs.EXT or pairs/NAME.EXT, where EXT is %s", path, rows.Extensions)
 	}
 	return files, nil
 }

@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/traitvec/traitvec/internal/rows"
+	"github.com/traitvec/traitvec/internal/textfile"
 )
 
 // An edit has one locator (Find, or Line and perhaps Through) and one action.
@@ -26,16 +29,16 @@ type splice struct {
 }
 
 // hasEdits reports whether the column holds more than an empty list.
-func hasEdits(r row, column string) bool {
-	return r.filled(column) && strings.TrimSpace(r.cells[column].value) != "[]"
+func hasEdits(r rows.Row, column string) bool {
+	return r.Filled(column) && r.Trimmed(column) != "[]"
 }
 
 // editedSide returns base with the edits in a row's column applied.
-func editedSide(r row, column, base string) (string, error) {
+func editedSide(r rows.Row, column, base string) (string, error) {
 	if !hasEdits(r, column) {
 		return base, nil
 	}
-	edits, err := parseEdits(r.cells[column].value)
+	edits, err := parseEdits(r.Cells[column].Value)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", column, err)
 	}
@@ -44,17 +47,17 @@ func editedSide(r row, column, base string) (string, error) {
 		return "", fmt.Errorf("%s: %w", column, err)
 	}
 	if len(text) > maxTextBytes {
-		return "", tooLarge(column+": the edited text", maxTextBytes)
+		return "", textfile.TooLarge(column+": the edited text", maxTextBytes)
 	}
 	return text, nil
 }
 
 func parseEdits(list string) ([]edit, error) {
 	const remedy = `write a JSON list such as [{"line": 3, "insert": "Text."}], with the keys find, line, through, replace and insert`
-	if err := checkJSON([]byte(list)); err != nil {
+	if err := rows.CheckJSON([]byte(list)); err != nil {
 		return nil, fmt.Errorf("invalid JSON (%w); %s", err, remedy)
 	}
-	if err := checkJSONText([]byte(list)); err != nil {
+	if err := rows.CheckJSONText([]byte(list)); err != nil {
 		return nil, err
 	}
 	dec := json.NewDecoder(strings.NewReader(list))
@@ -141,9 +144,9 @@ func (e edit) spliceFound(base string) (splice, error) {
 	case find == "":
 		return splice{}, errors.New("find is empty; give text that occurs once in the base")
 	case start < 0:
-		return splice{}, fmt.Errorf("%s does not occur in the base; copy the text exactly", excerpt(find))
+		return splice{}, fmt.Errorf("%s does not occur in the base; copy the text exactly", rows.Excerpt(find))
 	case strings.Contains(base[start+1:], find):
-		return splice{}, fmt.Errorf("%s occurs more than once in the base; give more of the text, or use line", excerpt(find))
+		return splice{}, fmt.Errorf("%s occurs more than once in the base; give more of the text, or use line", rows.Excerpt(find))
 	}
 	end := start + len(find)
 	if e.Replace != nil {

@@ -1,9 +1,13 @@
 package dataset
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/traitvec/traitvec/internal/rows"
+)
 
 func applyEditList(base, list string) (string, error) {
-	return editedSide(row{cells: map[string]cell{"edits": {value: list}}}, "edits", base)
+	return editedSide(rows.Row{Cells: map[string]rows.Cell{"edits": {Value: list}}}, "edits", base)
 }
 
 func TestEdits(t *testing.T) {

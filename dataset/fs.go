@@ -4,18 +4,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/traitvec/traitvec/internal/textfile"
 )
 
-// The package reads through these file systems. Unlike other implementations
-// of fs.FS, they take paths as package filepath writes them.
+// The package reads through these file systems, which take paths as package
+// filepath writes them.
 
-// disk is every file of the machine.
-type disk struct{}
-
-func (disk) Open(path string) (fs.File, error) { return os.Open(path) }
-
-// Stat does not open the file, which would use up a pipe.
-func (disk) Stat(path string) (fs.FileInfo, error) { return os.Stat(path) }
+type disk = textfile.Disk
 
 // confined is a folder that neither a path nor a link can leave.
 type confined string

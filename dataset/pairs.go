@@ -9,11 +9,14 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/traitvec/traitvec/internal/rows"
+	"github.com/traitvec/traitvec/internal/textfile"
 )
 
-var pairColumns = []string{
-	"id", "group", "kind", "label", "before", "after", "before_path", "after_path",
-	"base", "base_sha256", "edits", "before_edits",
+var pairColumns = rows.Columns{
+	Names: []string{"id", "group", "kind", "label", "before", "after", "before_path", "after_path", "base", "base_sha256", "edits", "before_edits"},
+	Usual: "before, after and label",
 }
 
 // A builder turns rows into pairs and collects what is wrong with them.
@@ -78,16 +81,20 @@ func (b *builder) checkLimits() error {
 }
 
 func (b *builder) readFile(ctx context.Context, path string) []error {
-	read := readerFor(path)
-	if read == nil {
-		return []error{fmt.Errorf("%s: unknown format; give a dataset folder, or a file whose extension is %s", path, extensions)}
+	format := rows.FormatOf(path)
+	if format == nil {
+		return []error{fmt.Errorf("%s: unknown format; give a dataset folder, or a file whose extension is %s", path, rows.Extensions)}
+	}
+	data, err := textfile.Read(b.fsys, path, maxFileBytes)
+	if err != nil {
+		return []error{err}
 	}
 	var problems problemList
-	for r, err := range read(b.fsys, path, pairColumns) {
+	for r, err := range format.Rows(path, data, pairColumns) {
 		if err != nil {
 			return append(problems.errors(), err)
 		}
-		source := fmt.Sprintf("%s:%d", path, r.line)
+		source := fmt.Sprintf("%s:%d", path, r.Line)
 		problems.addRow(source, b.add(ctx, r, filepath.Dir(path), source))
 		if b.halt != nil {
 			break
@@ -100,25 +107,28 @@ func (b *builder) readFile(ctx context.Context, path string) []error {
 }
 
 // add appends the row's pair, even a bad one, and returns what is wrong with it.
-func (b *builder) add(ctx context.Context, r row, dir, source string) []error {
+func (b *builder) add(ctx context.Context, r rows.Row, dir, source string) []error {
 	p := Pair{Source: source}
 	var base *textFile
-	errs := []error{r.err}
-	if r.err == nil {
+	if r.Err == nil && isSummary(r) {
+		r.Err = errors.New("the row holds no edit, and may be a total or a note; delete it, or give such a pair in JSON Lines")
+	}
+	errs := []error{r.Err}
+	if r.Err == nil {
 		var idErr, groupErr, kindErr, labelErr, beforeErr, afterErr error
 		p.ID, idErr = b.id(r, source)
-		p.Group, groupErr = r.name("group")
-		p.Kind, kindErr = r.name("kind")
+		p.Group, groupErr = nameIn(r, "group")
+		p.Kind, kindErr = nameIn(r, "kind")
 		if b.labelled {
 			p.Label, labelErr = label(r)
 		}
 		switch {
-		case r.filled("base"):
+		case r.Filled("base"):
 			if base, beforeErr = b.base(ctx, r, dir); beforeErr == nil {
 				p.Before, beforeErr = editedSide(r, "before_edits", base.text)
 				p.After, afterErr = editedSide(r, "edits", base.text)
 			}
-		case hasEdits(r, "edits") || hasEdits(r, "before_edits") || r.filled("base_sha256"):
+		case hasEdits(r, "edits") || hasEdits(r, "before_edits") || r.Filled("base_sha256"):
 			beforeErr = errors.New("no base; edits and base_sha256 need the path of the file that they apply to")
 		default:
 			p.Before, beforeErr = b.side(r, dir, "before")
@@ -131,8 +141,8 @@ func (b *builder) add(ctx context.Context, r row, dir, source string) []error {
 	return errs
 }
 
-func (b *builder) id(r row, source string) (string, error) {
-	id, err := r.name("id")
+func (b *builder) id(r rows.Row, source string) (string, error) {
+	id, err := nameIn(r, "id")
 	if err != nil {
 		return "", err
 	}
@@ -140,60 +150,56 @@ func (b *builder) id(r row, source string) (string, error) {
 		id = "pair-" + strconv.Itoa(len(b.pairs)+1)
 	}
 	if first, used := b.ids[id]; used {
-		return "", fmt.Errorf("duplicate id %s, first used at %s; give each pair its own", excerpt(id), first)
+		return "", fmt.Errorf("duplicate id %s, first used at %s; give each pair its own", rows.Excerpt(id), first)
 	}
 	b.ids[id] = source
 	return id, nil
 }
 
-func label(r row) (float64, error) {
-	if !r.filled("label") {
+func label(r rows.Row) (float64, error) {
+	if !r.Filled("label") {
 		return 0, errors.New("no label; give a number from -1 to 1")
 	}
-	written := strings.TrimSpace(r.cells["label"].value)
-	number := strings.Replace(written, "\u2212", "-", 1) // the typographic minus sign
-	if r.decimalComma {
-		number = strings.Replace(number, ",", ".", 1)
-	}
-	value, err := strconv.ParseFloat(number, 64)
-	if errors.Is(err, strconv.ErrSyntax) || strings.Trim(number, "+-.eE0123456789") != "" {
-		return 0, fmt.Errorf("label %s is not a number; write it as in -0.5", excerpt(written))
+	written := r.Trimmed("label")
+	value, ok := r.Number("label")
+	if !ok {
+		return 0, fmt.Errorf("label %s is not a number; write it as in -0.5", rows.Excerpt(written))
 	}
 	if value < -1 || value > 1 {
-		return 0, fmt.Errorf("label %s is out of range; give a number from -1 to 1", excerpt(written))
+		return 0, fmt.Errorf("label %s is out of range; give a number from -1 to 1", rows.Excerpt(written))
 	}
 	return value, nil
 }
 
 // side returns the text that a row gives inline or by path as before or after.
-func (b *builder) side(r row, dir, column string) (string, error) {
+func (b *builder) side(r rows.Row, dir, column string) (string, error) {
 	pathColumn := column + "_path"
 	switch {
-	case r.filled(pathColumn) && r.filled(column):
+	case r.Filled(pathColumn) && r.Filled(column):
 		return "", fmt.Errorf("both %s and %s are given; keep one", column, pathColumn)
-	case r.filled(pathColumn):
+	case r.Filled(pathColumn):
 		f, err := b.file(r, dir, pathColumn)
 		if err != nil {
 			return "", err
 		}
 		return f.text, nil
-	case r.has(column):
-		return r.text(column)
+	case r.Has(column):
+		return textIn(r, column)
 	}
 	return "", fmt.Errorf("no %s text; give %[1]s (it may be empty), %s, or base with edits", column, pathColumn)
 }
 
 // base returns the file that a row's edits apply to.
-func (b *builder) base(ctx context.Context, r row, dir string) (*textFile, error) {
+func (b *builder) base(ctx context.Context, r rows.Row, dir string) (*textFile, error) {
 	for _, column := range []string{"before", "after", "before_path", "after_path"} {
-		if r.filled(column) {
+		if r.Filled(column) {
 			return nil, fmt.Errorf("both base and %s are given; state the pair in one way", column)
 		}
 	}
-	if !r.filled("edits") && !r.filled("before_edits") {
+	if !r.Filled("edits") && !r.Filled("before_edits") {
 		return nil, errors.New("base has no edits; give edits or before_edits, or an empty list for no change")
 	}
-	want, err := r.name("base_sha256")
+	want, err := nameIn(r, "base_sha256")
 	if err != nil {
 		return nil, err
 	}
@@ -215,7 +221,7 @@ func (b *builder) base(ctx context.Context, r row, dir string) (*textFile, error
 }
 
 // file returns the file that a column names.
-func (b *builder) file(r row, dir, column string) (*textFile, error) {
+func (b *builder) file(r rows.Row, dir, column string) (*textFile, error) {
 	name, err := pathIn(r, column)
 	if err != nil {
 		return nil, err
@@ -225,7 +231,7 @@ func (b *builder) file(r row, dir, column string) (*textFile, error) {
 }
 
 // upstreamFile returns a row's base from the upstream repository.
-func (b *builder) upstreamFile(ctx context.Context, r row, sum string) (*textFile, error) {
+func (b *builder) upstreamFile(ctx context.Context, r rows.Row, sum string) (*textFile, error) {
 	name, err := pathIn(r, "base")
 	if err != nil {
 		return nil, err
@@ -241,13 +247,13 @@ func (b *builder) upstreamFile(ctx context.Context, r row, sum string) (*textFil
 }
 
 // pathIn returns the path in a column, clean and slash-separated.
-func pathIn(r row, column string) (string, error) {
-	name, err := r.name(column)
+func pathIn(r rows.Row, column string) (string, error) {
+	name, err := nameIn(r, column)
 	if err != nil {
 		return "", err
 	}
 	if strings.ContainsFunc(name, unicode.IsControl) {
-		return "", fmt.Errorf("%s %s holds a line break or a control character; give the path of a file", column, excerpt(name))
+		return "", fmt.Errorf("%s %s holds a line break or a control character; give the path of a file", column, rows.Excerpt(name))
 	}
 	return filepath.ToSlash(resolve("", name)), nil
 }

@@ -100,27 +100,17 @@ func TestDamagedFiles(t *testing.T) {
 		{"p.json", "[\n{},\n]", []string{"p.json:3: invalid JSON"}},
 		{"p.json", "[\n1,\n{\"after\":\"\xe9\"}]", []string{"p.json:2: the row is not a JSON object", "p.json:3: the text is not UTF-8"}},
 		{"p.csv", "\xff\xfea\x00", []string{"p.csv:1: the text is UTF-16"}},
-		{"p.csv", "before,after,label\ra,b,1\r", []string{"p.csv:1: lines end in CR alone"}},
-		{"p.csv", "a,b,1\n", []string{"p.csv:1: no header"}},
+		{"p.csv", "id,before,after,label\n1,a,b,0.8\nTotal,,,0.8\n", []string{"p.csv:3: the row holds no edit"}},
+		{"p.csv", "before,after,label\nSum,Total,0\n,Total it,0\nTotal:,,0\n", []string{"p.csv:4: the row holds no edit"}},
+		{"p.csv", "a,b,1\n", []string{`p.csv:1: the first row, "a,b,1", names none of the needed columns; it must name before, after and label`}},
 		{"p.csv", "label,before,Label\n", []string{"p.csv:1: label appears twice"}},
 		{"p.csv", "before,after\na,b\nc,d\n", []string{"p.csv:2: no label; give a number from -1 to 1 (the same in all 2 rows)"}},
-		{"p.csv", "before,after,label\na,b,0,5\na,b\n\xe9,b,1\na,b,\"0,5\"\na,\"b,1\nc,d,1\n", []string{
-			"p.csv:2: 4 cells", "p.csv:3: 2 cells", "p.csv:4: the text is not UTF-8", `p.csv:5: label "0,5" is not a number`, `p.csv:6: extraneous or missing "`,
+		{"p.csv", "before,after,label\na,b,0,5\na,b\n\xe9,b,1\na,b,5%\na,\"b,1\nc,d,1\n", []string{
+			"p.csv:2: 4 cells", "p.csv:3: 2 cells", "p.csv:4: the text is not UTF-8", `p.csv:5: label "5%" is not a number`, `p.csv:6: a cell's opening " is never closed`,
 		}},
 	} {
 		inFolder(t, map[string]string{c.name: c.content, "b.md": "one\n"})
 		_, err := Load(t.Context(), c.name, Options{})
 		wantError(t, err, c.want...)
-	}
-}
-
-func TestSurrogateEscapes(t *testing.T) {
-	for text, valid := range map[string]bool{
-		`"\ud83d\ude00"`: true, `"\\ud83d"`: true, `"\ufffd\n"`: true,
-		`"\ud83d"`: false, `"\ude00\ud83d"`: false, `"\\\ud83d\u0041"`: false,
-	} {
-		if err := checkJSONText([]byte(text)); (err == nil) != valid {
-			t.Errorf("%s: error %v, want valid = %t", text, err, valid)
-		}
 	}
 }

@@ -4,15 +4,15 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
-)
 
-const byteOrderMark = "\uFEFF"
+	"github.com/traitvec/traitvec/internal/rows"
+	"github.com/traitvec/traitvec/internal/textfile"
+)
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
@@ -20,9 +20,9 @@ var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 // byte-order mark and turns CRLF and CR into LF. Errors begin with name.
 func Decode(name string, data []byte) (string, error) {
 	if len(data) > maxTextBytes {
-		return "", tooLarge(name, maxTextBytes)
+		return "", textfile.TooLarge(name, maxTextBytes)
 	}
-	if err := checkNotBinary(name, data); err != nil {
+	if err := textfile.CheckNotBinary(name, data); err != nil {
 		return "", err
 	}
 	if !utf8.Valid(data) {
@@ -32,33 +32,16 @@ func Decode(name string, data []byte) (string, error) {
 				break
 			}
 		}
-		return "", fmt.Errorf("%s:%d: %w", name, line, errNotUTF8)
+		return "", fmt.Errorf("%s:%d: %w", name, line, textfile.ErrNotUTF8)
 	}
-	return lineEnds.Replace(strings.TrimPrefix(string(data), byteOrderMark)), nil
-}
-
-var errNotUTF8 = errors.New("the text is not UTF-8; save it as UTF-8")
-
-func checkNotBinary(name string, data []byte) error {
-	if bytes.HasPrefix(data, []byte{0xFF, 0xFE}) || bytes.HasPrefix(data, []byte{0xFE, 0xFF}) {
-		return fmt.Errorf("%s:1: the text is UTF-16; save it as UTF-8", name)
-	}
-	if i := bytes.IndexByte(data, 0); i >= 0 {
-		return fmt.Errorf("%s:%d: a NUL byte, so this is binary data or UTF-16; give UTF-8 text", name, lineAt(data, i))
-	}
-	return nil
-}
-
-// lineAt returns the 1-based line of the byte at offset.
-func lineAt(data []byte, offset int) int {
-	return 1 + bytes.Count(data[:min(offset, len(data))], []byte("\n"))
+	return lineEnds.Replace(strings.TrimPrefix(string(data), textfile.ByteOrderMark)), nil
 }
 
 // ReadText reads one text file, as [Decode] does.
 func ReadText(path string) (string, error) { return readText(disk{}, path) }
 
 func readText(fsys fs.FS, path string) (string, error) {
-	data, err := readBytes(fsys, path, maxTextBytes)
+	data, err := textfile.Read(fsys, path, maxTextBytes)
 	if err != nil {
 		return "", err
 	}
@@ -68,24 +51,28 @@ func readText(fsys fs.FS, path string) (string, error) {
 // ReadTexts reads a JSON Lines file with a "text" on each line.
 // The error lists every bad line.
 func ReadTexts(path string) ([]string, error) {
+	data, err := textfile.Read(disk{}, path, maxFileBytes)
+	if err != nil {
+		return nil, err
+	}
 	var texts []string
 	var errs []error
-	for r, err := range jsonlRows(disk{}, path, []string{"text"}) {
+	for r, err := range rows.Format(rows.JSONLines).Rows(path, data, rows.Columns{Names: []string{"text"}}) {
 		if err != nil {
 			return nil, err
 		}
-		text, err := "", r.err
-		if err == nil && !r.has("text") {
+		text, err := "", r.Err
+		if err == nil && !r.Has("text") {
 			err = errors.New(`no text; write each line as {"text": "..."}`)
 		}
 		if err == nil {
-			text, err = r.text("text")
+			text, err = textIn(r, "text")
 		}
 		if err != nil {
-			errs = append(errs, fmt.Errorf("%s:%d: %w", path, r.line, err))
+			errs = append(errs, fmt.Errorf("%s:%d: %w", path, r.Line, err))
 		}
 		if texts = append(texts, text); len(texts) > maxPairs {
-			return nil, fmt.Errorf("%s:%d: over the limit of %d texts; split the file", path, r.line, maxPairs)
+			return nil, fmt.Errorf("%s:%d: over the limit of %d texts; split the file", path, r.Line, maxPairs)
 		}
 	}
 	if len(errs) > 0 {
@@ -109,7 +96,7 @@ func ReadFiles(path string) ([]File, error) {
 func readFiles(fsys fs.FS, path string) (files []File, isFolder bool, err error) {
 	info, err := fs.Stat(fsys, path)
 	if err != nil {
-		return nil, false, fileError(path, err)
+		return nil, false, textfile.PathError(path, err)
 	}
 	if !info.IsDir() {
 		text, err := readText(fsys, path)
@@ -123,7 +110,7 @@ func readFiles(fsys fs.FS, path string) (files []File, isFolder bool, err error)
 	err = fs.WalkDir(fsys, path, func(full string, e fs.DirEntry, err error) error {
 		full = filepath.FromSlash(full)
 		if err != nil {
-			return fileError(full, err)
+			return textfile.PathError(full, err)
 		}
 		if e.IsDir() || !slices.Contains([]string{".md", ".mdc", ".markdown", ".txt"}, strings.ToLower(filepath.Ext(full))) {
 			return nil
@@ -150,48 +137,7 @@ func readFiles(fsys fs.FS, path string) (files []File, isFolder bool, err error)
 	return files, true, nil
 }
 
-// readBytes reads a file or a pipe of at most limit bytes.
-func readBytes(fsys fs.FS, path string, limit int64) ([]byte, error) {
-	f, err := fsys.Open(path)
-	if err != nil {
-		return nil, fileError(path, err)
-	}
-	defer func() { _ = f.Close() }()
-	info, err := f.Stat()
-	switch {
-	case err != nil:
-		return nil, fileError(path, err)
-	case info.IsDir():
-		return nil, fmt.Errorf("%s: this is a folder; name a file", path)
-	case info.Size() > limit:
-		return nil, tooLarge(path, limit)
-	}
-	buf := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
-	if _, err := buf.ReadFrom(io.LimitReader(f, limit+1)); err != nil {
-		return nil, fileError(path, err)
-	}
-	if int64(buf.Len()) > limit {
-		return nil, tooLarge(path, limit)
-	}
-	return buf.Bytes(), nil
-}
-
 var errTotalSize = fmt.Errorf("the texts add up to more than the limit of %d GiB; use fewer or shorter ones", maxTotalBytes>>30)
-
-func tooLarge(name string, limit int64) error {
-	return fmt.Errorf("%s: over the limit of %d MiB; split it or shorten it", name, limit>>20)
-}
-
-// fileError restates an error of the file system with the path first.
-func fileError(path string, err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%s: %w; check the path", path, fs.ErrNotExist)
-	}
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
-	return fmt.Errorf("%s: %w", path, err)
-}
 
 // resolve locates a path that a file in dir states. Either slash separates
 // names, so that a dataset means the same on every system.

@@ -13,6 +13,8 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
+
+	"github.com/traitvec/traitvec/internal/rows"
 )
 
 const traitFile = "trait.yaml"
@@ -93,8 +95,8 @@ func (t Trait) checkKey(key string) error {
 	switch {
 	case key == "false_alarm_rate" && !(t.FalseAlarmRate > 0 && t.FalseAlarmRate < 1):
 		return errors.New("false_alarm_rate must be above 0 and below 1; write 2% as 0.02")
-	case key == "include" && slices.ContainsFunc(t.Include, func(name string) bool { return readerFor(name) == nil }):
-		return fmt.Errorf("include lists something that is not a pairs file; name files whose extension is %s", extensions)
+	case key == "include" && slices.ContainsFunc(t.Include, func(name string) bool { return rows.FormatOf(name) == nil }):
+		return fmt.Errorf("include lists something that is not a pairs file; name files whose extension is %s", rows.Extensions)
 	case key == "upstream" && t.Upstream != nil:
 		return t.Upstream.check()
 	case key == "floors":
@@ -107,7 +109,7 @@ func checkFloors(floors map[string]float64) error {
 	for _, metric := range slices.Sorted(maps.Keys(floors)) {
 		lowest, known := lowestFloor[metric]
 		if !known {
-			return fmt.Errorf("floors names the unknown metric %s; the metrics are sign_accuracy, spearman and caught", excerpt(metric))
+			return fmt.Errorf("floors names the unknown metric %s; the metrics are sign_accuracy, spearman and caught", rows.Excerpt(metric))
 		}
 		if inRange := floors[metric] >= lowest && floors[metric] <= 1; !inRange {
 			return fmt.Errorf("the floor of %s must be from %g to 1; write 90%% as 0.9", metric, lowest)

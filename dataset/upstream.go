@@ -18,6 +18,8 @@ import (
 
 	"github.com/traitvec/traitvec/internal/atomicfile"
 	"github.com/traitvec/traitvec/internal/cachedir"
+	"github.com/traitvec/traitvec/internal/rows"
+	"github.com/traitvec/traitvec/internal/textfile"
 )
 
 const downloadTimeout = 30 * time.Second // for each file
@@ -36,10 +38,10 @@ type Upstream struct {
 
 func (u Upstream) check() error {
 	if !repositoryPattern.MatchString(u.Repository) {
-		return fmt.Errorf("upstream's repository is %s; write it as https://github.com/OWNER/NAME", excerpt(u.Repository))
+		return fmt.Errorf("upstream's repository is %s; write it as https://github.com/OWNER/NAME", rows.Excerpt(u.Repository))
 	}
 	if !commitPattern.MatchString(u.Commit) {
-		return fmt.Errorf("upstream's commit is %s; give all 40 lower-case hex digits, in quotes", excerpt(u.Commit))
+		return fmt.Errorf("upstream's commit is %s; give all 40 lower-case hex digits, in quotes", rows.Excerpt(u.Commit))
 	}
 	return nil
 }
@@ -91,7 +93,7 @@ func (o *origin) unreachable(cause error) error {
 // checkUpstreamBase checks what a row says of its base, before anything is fetched.
 func checkUpstreamBase(name, sum string) error {
 	if name == "." || !fs.ValidPath(name) {
-		return fmt.Errorf("base %s is not a path inside the upstream repository; give it from the repository's root", excerpt(name))
+		return fmt.Errorf("base %s is not a path inside the upstream repository; give it from the repository's root", rows.Excerpt(name))
 	}
 	if !sha256Pattern.MatchString(sum) {
 		return errors.New("a base that lives upstream needs base_sha256; give the 64 hex digits of its SHA-256")
@@ -116,7 +118,7 @@ func (o *origin) text(ctx context.Context, name, sum string) (text string, err e
 
 func (o *origin) cachedDownload(ctx context.Context, name, sum string) (string, error) {
 	cached := filepath.Join(o.cacheDir, sum)
-	if data, err := readBytes(disk{}, cached, maxTextBytes); err == nil && hexSHA256(string(data)) == sum {
+	if data, err := textfile.Read(disk{}, cached, maxTextBytes); err == nil && hexSHA256(string(data)) == sum {
 		return string(data), nil
 	}
 	text, err := o.download(ctx, name)

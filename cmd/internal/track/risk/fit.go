@@ -43,18 +43,18 @@ var (
 // ReadOutcomes reads rows of trait, violated, optionally group, and either
 // level, or path and sha256.
 func ReadOutcomes(path string) (outcomes []Outcome, err error) {
-	err = readTable(path, []string{"trait", "violated"}, func(r row, source string) (err error) {
-		violated, known := truths[strings.TrimSuffix(strings.ToLower(r["violated"]), ".0")]
-		o := Outcome{Trait: r["trait"], Violated: violated, Group: r["group"], Source: source}
-		digest := strings.TrimPrefix(strings.ToLower(r["sha256"]), "sha256:")
+	err = readTable(path, []string{"trait", "violated"}, []string{"group", "level", "path", "sha256"}, func(r row) (err error) {
+		violated, known := truths[strings.TrimSuffix(strings.ToLower(r.Trimmed("violated")), ".0")]
+		o := Outcome{Trait: r.Trimmed("trait"), Violated: violated, Group: r.Trimmed("group"), Source: r.source()}
+		digest := strings.TrimPrefix(strings.ToLower(r.Trimmed("sha256")), "sha256:")
 		switch {
 		case !known:
-			err = fmt.Errorf("violated is %.40q; write true or false, and leave out a run with no verdict", r["violated"])
-		case r["level"] != "" && digest != "":
+			err = fmt.Errorf("violated is %.40q; write true or false, and leave out a run with no verdict", r.Trimmed("violated"))
+		case r.Filled("level") && digest != "":
 			err = errors.New("both level and sha256; keep one")
-		case r["level"] != "":
+		case r.Filled("level"):
 			o.Level, err = r.number("level")
-		case r["path"] == "" || !sha256Hex.MatchString(digest):
+		case !r.Filled("path") || !sha256Hex.MatchString(digest):
 			err = errors.New("give a level, or a skill's path and the sha256 (64 hexadecimal digits) of the version that ran")
 		default:
 			o.Path, o.SHA256 = r.path(), digest

@@ -51,13 +51,14 @@ func (m Map) At(level float64) float64 {
 // Rows without a trait make the map under "", which is for any other trait.
 func ReadMaps(path string) (map[string]Map, error) {
 	points := map[string][]Point{}
-	err := readTable(path, []string{"level", "probability"}, func(r row, source string) error {
+	err := readTable(path, []string{"level", "probability"}, []string{"trait"}, func(r row) error {
 		level, errLevel := r.number("level")
 		p, err := r.number("probability")
 		if p < 0 || p > 1 {
 			err = errors.New("probability must be from 0 to 1; write 5% as 0.05")
 		}
-		points[r["trait"]] = append(points[r["trait"]], Point{level, p, source})
+		trait := r.Trimmed("trait")
+		points[trait] = append(points[trait], Point{level, p, r.source()})
 		return cmp.Or(errLevel, err)
 	})
 	if err != nil {

@@ -24,27 +24,6 @@ type Inputs struct {
 	Usage    []Usage
 }
 
-// A Usage says how often the skill at Path was invoked.
-type Usage struct {
-	Path  string
-	Count float64
-	// Source is its "file:line".
-	Source string
-}
-
-// ReadUsage reads rows of path and count.
-func ReadUsage(path string) (usage []Usage, err error) {
-	err = readTable(path, []string{"path", "count"}, func(r row, source string) error {
-		n, err := r.number("count")
-		if err == nil && (n < 0 || n != math.Trunc(n) || strings.HasSuffix(r["count"], ".000")) { // 1.000 may be a thousand
-			err = fmt.Errorf("count is %.40q; write a whole number from 0 up, with no separators", r["count"])
-		}
-		usage = append(usage, Usage{r.path(), n, source})
-		return err
-	})
-	return usage, err
-}
-
 // A Report is an agent's risk for one trait.
 type Report struct {
 	Trait string `json:"trait"`

@@ -1,6 +1,8 @@
 package risk
 
 import (
+	"bytes"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -114,6 +116,7 @@ func TestFitRefusesTooFew(t *testing.T) {
 func TestSavedForms(t *testing.T) {
 	for _, text := range []string{
 		"path,count\na/b,12\n",
+		"sep=;\npath;count\na/b;5,0\n./a/b;7\n",
 		"\uFEFF Path ;Count;Note\r\n;;\r\n\r\n.\\a\\b; 12 ;x\r\n",
 		"count\tpath\r1.2E+01\ta/b/",
 		"\n{\"path\": \"a/b\", \"count\": 12, \"note\": [1]}\r\n",
@@ -125,7 +128,19 @@ func TestSavedForms(t *testing.T) {
 	}
 }
 
+func TestMapWithDecimalCommas(t *testing.T) {
+	maps, err := ReadMaps(write(t, "level;probability\n-0,5;0,01\n1,5;0,21\n"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	near(t, "the probability", maps[""].At(0.5), 0.11, 1e-12)
+}
+
 func TestBadRows(t *testing.T) {
+	manyPaths := bytes.NewBufferString("path,count\n")
+	for i := range maxUsagePaths + 1 {
+		fmt.Fprintf(manyPaths, "%d,1\n", i)
+	}
 	usage := func(path string) error { _, err := ReadUsage(path); return err }
 	maps := func(path string) error { _, err := ReadMaps(path); return err }
 	outcomes := func(path string) error { _, err := ReadOutcomes(path); return err }
@@ -134,13 +149,17 @@ func TestBadRows(t *testing.T) {
 		text, want string
 	}{
 		{usage, "path,count\n", "no rows"},
-		{usage, "a,1\nb,2\n", ":2: no path"},
+		{usage, "a,1\nb,2\n", ":1: the first row, \"a,1\", names none"},
+		{usage, "path,n\na,1\n", ":2: no count"},
+		{usage, "path;count\na;1,000\n", ":2: count is"},
+		{usage, "path\tcount\na\t1,200\n", ":2: count is"},
+		{usage, manyPaths.String(), ":100002: over the limit of 100000 different paths"},
 		{usage, "path,count\na,1.200\n", ":2: count is"},
 		{usage, "path,count\na,-1\n", ":2: count is"},
 		{usage, "path,count\na,1,2\n", ":2: 3 cells"},
-		{usage, "path,count\n\"a,1\n", ":2: extraneous or missing"},
-		{usage, "p\x00a\x00", "not UTF-8"},
-		{usage, "{\"path\":\"a\",\"count\":1}\n{\"path\":", ":2: not a JSON object"},
+		{usage, "path,count\n\"a,1\n", ":2: a cell's opening"},
+		{usage, "p\x00a\x00", "a NUL byte"},
+		{usage, "{\"path\":\"a\",\"count\":1}\n{\"path\":", ":2: invalid JSON"},
 		{maps, "level,probability\n0,0.2\n1,0.1\n", ":3: the probability falls"},
 		{maps, "level,probability\n0,0.2\n0,0.3\n", ":3: the level 0 appears twice"},
 		{maps, "level,probability\n0,5\n", ":2: probability must be"},

@@ -1,12 +1,10 @@
-package dataset
+package rows
 
 import (
 	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -16,58 +14,53 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/traitvec/traitvec/internal/columnar"
+	"github.com/traitvec/traitvec/internal/textfile"
 )
 
-// arrowRows reads Parquet or Arrow IPC.
-func arrowRows(fsys fs.FS, path string, columns []string) iter.Seq2[row, error] {
-	return rowsOf(func(emit func(row) bool) error {
-		data, err := readBytes(fsys, path, maxFileBytes)
+// columnarFile reads Parquet or Arrow IPC.
+func columnarFile(path string, data []byte, columns Columns, emit func(Row) bool) error {
+	file, err := columnar.Open(path, bytes.NewReader(data), func(name string) bool { return slices.Contains(columns.Names, columnName(name)) })
+	if err != nil {
+		return err
+	}
+	var header []string
+	for _, field := range file.Schema.Fields() {
+		header = append(header, field.Name)
+	}
+	found, err := columns.match(header)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	n := 0
+	for r, err := range columnar.Rows(file, func(batch arrow.RecordBatch, i int) Row { return batchRow(batch, found, i) }) {
 		if err != nil {
 			return err
 		}
-		file, err := columnar.Open(path, bytes.NewReader(data), func(name string) bool { return slices.Contains(columns, columnName(name)) })
-		if err != nil {
-			return err
+		n++
+		if r.Line = n; !emit(r) {
+			break
 		}
-		var header []string
-		for _, field := range file.Schema.Fields() {
-			header = append(header, field.Name)
-		}
-		found, err := matchColumns(header, columns)
-		if err != nil {
-			return fmt.Errorf("%s: %w", path, err)
-		}
-		n := 0
-		for r, err := range columnar.Rows(file, func(batch arrow.RecordBatch, i int) row { return batchRow(batch, found, i) }) {
-			if err != nil {
-				return err
-			}
-			n++
-			if r.line = n; !emit(r) {
-				break
-			}
-		}
-		return nil
-	})
+	}
+	return nil
 }
 
-func batchRow(batch arrow.RecordBatch, found map[string]int, i int) row {
-	r := row{cells: map[string]cell{}}
+func batchRow(batch arrow.RecordBatch, found map[string]int, i int) Row {
+	r := Row{Cells: map[string]Cell{}}
 	for _, column := range slices.Sorted(maps.Keys(found)) {
 		value, err := arrowValue(batch.Column(found[column]), i)
 		switch value := value.(type) {
 		case nil:
 		case string:
-			r.cells[column] = cell{value, textCell}
+			r.Cells[column] = Cell{value, Text}
 		case json.Number:
-			r.cells[column] = cell{value.String(), numberCell}
+			r.Cells[column] = Cell{value.String(), Number}
 		default:
 			var text []byte
 			text, err = json.Marshal(value)
-			r.cells[column] = cell{string(text), otherCell}
+			r.Cells[column] = Cell{string(text), Other}
 		}
 		if err != nil {
-			r.err = errors.Join(r.err, fmt.Errorf("%s: %w", column, err))
+			r.Err = errors.Join(r.Err, fmt.Errorf("%s: %w", column, err))
 		}
 	}
 	return r
@@ -117,7 +110,7 @@ func arrowValue(column arrow.Array, i int) (any, error) {
 
 func validText(text string) (any, error) {
 	if !utf8.ValidString(text) {
-		return nil, errNotUTF8
+		return nil, textfile.ErrNotUTF8
 	}
 	return text, nil
 }
