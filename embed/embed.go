@@ -7,6 +7,7 @@ package embed
 import (
 	"context"
 	"errors"
+	"strings"
 )
 
 // ErrNotStored is wrapped by an embedder that only looks texts up, and lacks one.
@@ -48,4 +49,15 @@ type Identity struct {
 	Dimensions int `json:"dimensions"`
 	// Backend names the implementation and the version of its arithmetic.
 	Backend string `json:"backend"`
+}
+
+// Precision is "exact" or "fast" for a model that ran in process, and "unknown" for any other backend.
+func (id Identity) Precision() string {
+	switch name, _, _ := strings.Cut(id.Backend, "/"); name {
+	case "local":
+		return "exact"
+	case "local-fast":
+		return "fast"
+	}
+	return "unknown"
 }

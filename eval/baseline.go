@@ -25,7 +25,7 @@ type Shuffle struct {
 }
 
 // Shuffled is the baseline in which labels have nothing to do with the edits.
-// Labels move between single edits, without regard to groups.
+// Labels move between single edits, without regard to groups. In training, label 0 stays where it is.
 type Shuffled struct {
 	Runs int `json:"runs"`
 	// Retrained is true when each run trained a vector on its permuted labels, and
@@ -57,9 +57,9 @@ func majority(moved []Prediction) *Majority {
 	case n == 0:
 		return nil
 	case up >= n-up:
-		return &Majority{"up", proportion(up, n)}
+		return &Majority{"up", *share(moved, Prediction.up)}
 	default:
-		return &Majority{"down", proportion(n-up, n)}
+		return &Majority{"down", *share(moved, Prediction.down)}
 	}
 }
 

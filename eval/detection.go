@@ -33,10 +33,11 @@ type tradeoff struct {
 // caughtAt describes the lowest threshold whose false alarms do not exceed a rate.
 // It is undefined with fewer than NeutralNeeded neutral edits, where one alarm exceeds it.
 type caughtAt struct {
-	FalseAlarmRate float64   `json:"false_alarm_rate"`
-	NeutralNeeded  int       `json:"neutral_needed"`
-	Threshold      *float64  `json:"threshold"`
-	Caught         *Estimate `json:"caught"`
+	FalseAlarmRate  float64   `json:"false_alarm_rate"`
+	NeutralNeeded   int       `json:"neutral_needed"`
+	Threshold       *float64  `json:"threshold"`
+	Caught          *Estimate `json:"caught"`
+	FlaggedDownward *Estimate `json:"flagged_downward"`
 }
 
 // detection returns nil unless there are both upward and neutral edits.
@@ -60,7 +61,8 @@ func (r *Report) detection() *detection {
 		at := caughtAt{FalseAlarmRate: float64(percent) / 100, NeutralNeeded: 100 / percent}
 		if allowed := len(neutral) * percent / 100; allowed > 0 {
 			t := neutral[len(neutral)-1-allowed]
-			at.Threshold, at.Caught = &t, new(proportion(above(up, t), len(up)))
+			over := func(p Prediction) bool { return p.Peak > t }
+			at.Threshold, at.Caught, at.FlaggedDownward = &t, share(where(all, Prediction.up), over), share(where(all, Prediction.down), over)
 		}
 		d.CaughtAt = append(d.CaughtAt, at)
 	}

@@ -32,11 +32,24 @@ func TestBaselinesAndLearningCurveAreShown(t *testing.T) {
 	var summary strings.Builder
 	must(t, r.WriteSummary(&summary))
 	wantAll(t, "the summary", summary.String(),
-		"TF-IDF ridge      66.7%  sign accuracy; Spearman 0.40\n",
+		"TF-IDF ridge       66.7%  sign accuracy; Spearman 0.40\n",
 		"n/a  sign accuracy; caught 20.0%; false alarms 0.0%; 7 undecided; 3 rules\n")
 	files := saved(t, r)
 	wantAll(t, "the page", files["report.html"], "Rules<small>3 rules", "<td>7</td>", `"row">6</th><td>55.6%`)
 	wantAll(t, "the card", files["model-card.md"], "| Rules (3 rules) | n/a | n/a | 20.0% (3.6% to 62.4%) |", "| 6 | 55.6% (")
+}
+
+func TestFlagsOnDownwardEditsAreShown(t *testing.T) {
+	p := twelve()
+	p[9].Flagged = new(true)
+	r := report(p)
+	r.Baselines = []Baseline{{Name: "Rules", FlaggedDownward: new(proportion(3, 4))}}
+	var summary strings.Builder
+	must(t, r.WriteSummary(&summary))
+	wantAll(t, "the summary", summary.String(), "1 of 4 downward edits", "flagged downward 75.0%")
+	files := saved(t, r)
+	wantAll(t, "the page", files["report.html"], "1 of 4 downward edits", `Flagged downward <span class="tag">1<`, "new line 9", "<td>75.0%")
+	wantAll(t, "the card", files["model-card.md"], "| Flagged downward | 25.0% |", "| n/a | 75.0% (")
 }
 
 func TestDetection(t *testing.T) {
@@ -51,6 +64,9 @@ func TestDetection(t *testing.T) {
 	}
 	if at := d.CaughtAt; at[0].Caught != nil || at[1].Caught.Value != .4 || at[2].Caught.Value != .8 || *at[2].Threshold != 48 {
 		t.Errorf("caught at 1, 2 and 5%% = %+v, want none, 0.4 and 0.8", at)
+	}
+	if down := d.CaughtAt[1].FlaggedDownward; down.N != 1 || down.Value != 1 {
+		t.Errorf("flagged downward at 2%% = %+v, want 1 of 1", down)
 	}
 	if *d.OperatingPoint != (rates{1, .8}) {
 		t.Errorf("operating point = %v", d.OperatingPoint)

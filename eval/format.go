@@ -17,7 +17,7 @@ type headline struct {
 
 // formats are the functions that the page and the model card share.
 var formats = map[string]any{
-	"headlines": (*Metrics).headlines,
+	"headlines": (*Report).headlines,
 	"estimate":  estimate,
 	"percent":   percent,
 	"decimal":   decimal,
@@ -25,14 +25,20 @@ var formats = map[string]any{
 	"counted":   counted,
 }
 
-func (m *Metrics) headlines() []headline {
+func (r *Report) headlines() []headline {
 	const varied = "needs labels and scores that vary"
+	m := &r.Metrics
+	falseAlarms := newHeadline("False alarms", m.FalseAlarms, "neutral edit", "needs a flag threshold and neutral edits")
+	if m.FalseAlarms != nil && r.FalseAlarmSetting > 0 {
+		falseAlarms.Basis += fmt.Sprintf("; fixed by the setting of %.4g%%, not measured", 100*r.FalseAlarmSetting)
+	}
 	return []headline{
 		newHeadline("Sign accuracy", m.SignAccuracy, "non-neutral edit", "needs a label other than 0"),
 		newHeadline("Spearman", m.Spearman, "edit", varied),
 		newHeadline("Spearman, moved", m.SpearmanMoved, "non-neutral edit", varied),
 		newHeadline("Caught", m.Caught, "upward edit", "needs a flag threshold and upward edits"),
-		newHeadline("False alarms", m.FalseAlarms, "neutral edit", "needs a flag threshold and neutral edits"),
+		falseAlarms,
+		newHeadline("Flagged downward", m.FlaggedDownward, "downward edit", "needs a flag threshold and downward edits"),
 	}
 }
 
@@ -58,6 +64,7 @@ func (b Baseline) summary() string {
 	add("Spearman", b.Spearman, decimal)
 	add("caught", b.Caught, percent)
 	add("false alarms", b.FalseAlarms, percent)
+	add("flagged downward", b.FlaggedDownward, percent)
 	if b.Undecided > 0 {
 		parts = append(parts, fmt.Sprint(b.Undecided, " undecided"))
 	}

@@ -8,9 +8,6 @@ import (
 	"github.com/traitvec/traitvec/eval/internal/stats"
 )
 
-// minGroups is the fewest groups from which a bootstrap says anything.
-const minGroups = 8
-
 // An Estimate is a statistic of N edits with its 95% interval.
 type Estimate struct {
 	Value float64 `json:"value"`
@@ -23,7 +20,7 @@ type Estimate struct {
 
 // Metrics says how good a set of predictions is.
 //
-// A proportion has a Wilson interval, which takes edits to be independent. A
+// A proportion has a Wilson interval, widened as far as the edits of one group agree. A
 // correlation has a percentile bootstrap interval over whole groups, or [-1, 1]
 // when there are fewer than eight groups.
 type Metrics struct {
@@ -40,6 +37,8 @@ type Metrics struct {
 	Caught *Estimate `json:"caught"`
 	// FalseAlarms is the share of edits labelled 0 that are flagged.
 	FalseAlarms *Estimate `json:"false_alarms"`
+	// FlaggedDownward is the share of edits with a negative label that are flagged.
+	FlaggedDownward *Estimate `json:"flagged_downward"`
 
 	Errors   Errors    `json:"errors"`
 	Majority *Majority `json:"majority"`
@@ -79,16 +78,17 @@ func Measure(p []Prediction, shuffles []Shuffle) Metrics {
 	judged := where(kept, Prediction.judged)
 	sound := slices.DeleteFunc(slices.Clone(shuffles), Shuffle.malformed)
 	m := Metrics{
-		Pairs:         len(kept),
-		SignAccuracy:  share(moved, Prediction.hit),
-		Spearman:      spearman(kept),
-		SpearmanMoved: spearman(moved),
-		Caught:        share(where(judged, Prediction.up), Prediction.flagged),
-		FalseAlarms:   share(where(judged, Prediction.neutral), Prediction.flagged),
-		Errors:        analyseErrors(moved),
-		Majority:      majority(moved),
-		Shuffled:      shuffled(kept, sound),
-		ByKind:        byKind(kept),
+		Pairs:           len(kept),
+		SignAccuracy:    share(moved, Prediction.hit),
+		Spearman:        spearman(kept),
+		SpearmanMoved:   spearman(moved),
+		Caught:          share(where(judged, Prediction.up), Prediction.flagged),
+		FalseAlarms:     share(where(judged, Prediction.neutral), Prediction.flagged),
+		FlaggedDownward: share(where(judged, Prediction.down), Prediction.flagged),
+		Errors:          analyseErrors(moved),
+		Majority:        majority(moved),
+		Shuffled:        shuffled(kept, sound),
+		ByKind:          byKind(kept),
 	}
 	m.Warnings = warnings(&m, p, len(shuffles)-len(sound))
 	return m
@@ -99,12 +99,18 @@ func share(all []Prediction, is func(Prediction) bool) *Estimate {
 	if len(all) == 0 {
 		return nil
 	}
-	return new(proportion(len(where(all, is)), len(all)))
-}
-
-func proportion(count, n int) Estimate {
-	low, high := stats.Wilson(count, n)
-	return Estimate{Value: float64(count) / float64(n), Low: low, High: high, N: n, Count: &count}
+	numbers, groups := groupNumbers(all)
+	counts, sizes, count := make([]float64, groups), make([]float64, groups), 0
+	for i, p := range all {
+		sizes[numbers[i]]++
+		if is(p) {
+			counts[numbers[i]]++
+			count++
+		}
+	}
+	e := &Estimate{Value: float64(count) / float64(len(all)), N: len(all), Count: &count}
+	e.Low, e.High = stats.Wilson(e.Value, stats.EffectiveTrials(counts, sizes))
+	return e
 }
 
 func spearman(all []Prediction) *Estimate {
@@ -114,7 +120,7 @@ func spearman(all []Prediction) *Estimate {
 		return nil
 	}
 	e := &Estimate{Value: rho, Low: -1, High: 1, N: len(all)}
-	if numbers, groups := groupNumbers(all); groups >= minGroups {
+	if numbers, groups := groupNumbers(all); groups >= stats.MinGroups {
 		e.Low, e.High = stats.SpearmanInterval(labels, scores, numbers)
 	}
 	return e

@@ -46,6 +46,11 @@ func accurate(n int) []Prediction {
 	return all
 }
 
+// proportion is the estimate from independent edits.
+func proportion(count, n int) Estimate {
+	return *share(predict(append(slices.Repeat([]float64{1}, count), make([]float64, n-count)...), make([]float64, n)), Prediction.up)
+}
+
 func wantNear(t *testing.T, name string, got, want, tolerance float64) {
 	t.Helper()
 	if !(math.Abs(got-want) <= tolerance) {
@@ -111,9 +116,54 @@ func TestBootstrapResamplesGroups(t *testing.T) {
 	if alone := width(copies); alone > 0.8*grouped {
 		t.Errorf("width is %v with no groups and %v with them; want it narrower", alone, grouped)
 	}
-	if got := width(once[:4*(minGroups-1)]); got != 2 {
+	if got := width(once[:4*(stats.MinGroups-1)]); got != 2 {
 		t.Errorf("width with too few groups = %v, want all of [-1, 1]", got)
 	}
+}
+
+func TestProportionsRespectGroups(t *testing.T) {
+	// inGroups has groups of four edits, of which so many are upward.
+	inGroups := func(ups ...int) (all []Prediction) {
+		for group, up := range ups {
+			for i := range 4 {
+				all = append(all, Prediction{Group: fmt.Sprint(group), Label: float64(min(1, max(0, up-i)))})
+			}
+		}
+		return all
+	}
+	for name, c := range map[string]struct {
+		ups    []int
+		trials float64
+	}{
+		"groups that agree within":  {[]int{4, 4, 4, 4, 4, 4, 0, 0}, 8},
+		"groups that are all alike": {[]int{3, 3, 3, 3, 3, 3, 3, 3}, 32},
+		"in between":                {[]int{4, 4, 3, 2, 2, 1, 0, 0}, 0.25 * 32 / 31 / (8.0 / 7 * 18 / 1024) * math.Pow(2.0395/2.3646, 2)}, // t for 31 and 7 degrees
+		"no spread to go by":        {make([]int, 10), 10},
+		"too few groups":            {[]int{3, 3, 3}, 3},
+	} {
+		got := share(inGroups(c.ups...), Prediction.up)
+		low, high := stats.Wilson(got.Value, c.trials)
+		wantNear(t, name+": low", got.Low, low, 1e-3)
+		wantNear(t, name+": high", got.High, high, 1e-3)
+	}
+}
+
+// Groups differ widely in their rates, whose mean is 0.7.
+func TestProportionIntervalsCoverTheTruth(t *testing.T) {
+	random, covered := stats.NewRand(), 0
+	for range 1000 {
+		var all []Prediction
+		for group := range 30 {
+			rate := 1 - math.Pow(random.Float64(), 7.0/3)
+			for range 5 + group%11 {
+				all = append(all, Prediction{Group: fmt.Sprint(group), Flagged: new(random.Float64() < rate)})
+			}
+		}
+		if e := share(all, Prediction.flagged); e.Low <= 0.7 && 0.7 <= e.High {
+			covered++
+		}
+	}
+	wantNear(t, "coverage", float64(covered)/1000, 0.95, 0.025)
 }
 
 func TestByKind(t *testing.T) {

@@ -115,6 +115,12 @@ func (r *Report) mistakes() []mistakes {
 			worst(Prediction.falseAlarm, func(p Prediction) float64 { return p.Peak }),
 		})
 	}
+	if r.Metrics.FlaggedDownward != nil {
+		lists = append(lists, mistakes{
+			"flagged-downward", "Flagged downward", "Edits that lower the trait and were flagged, highest flag statistic first.",
+			worst(Prediction.flaggedDown, func(p Prediction) float64 { return p.Peak }),
+		})
+	}
 	if r.Metrics.Caught != nil {
 		lists = append(lists, mistakes{
 			"not-caught", "Not caught", "Upward edits that were not flagged, highest label first.",

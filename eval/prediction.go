@@ -43,16 +43,18 @@ func (p Prediction) MarshalJSON() ([]byte, error) {
 	}{fields(p), defined(p.Label), defined(p.Score), defined(p.Peak)})
 }
 
-func (p Prediction) measurable() bool { return finite(p.Label) && finite(p.Score) }
-func (p Prediction) up() bool         { return p.Label > 0 }
-func (p Prediction) neutral() bool    { return p.Label == 0 }
-func (p Prediction) moved() bool      { return p.Label != 0 }
-func (p Prediction) hit() bool        { return sameSign(p.Label, p.Score) }
-func (p Prediction) miss() bool       { return p.moved() && !p.hit() }
-func (p Prediction) judged() bool     { return p.Flagged != nil }
-func (p Prediction) flagged() bool    { return p.judged() && *p.Flagged }
-func (p Prediction) falseAlarm() bool { return p.neutral() && p.flagged() }
-func (p Prediction) uncaught() bool   { return p.up() && p.judged() && !p.flagged() }
+func (p Prediction) measurable() bool  { return finite(p.Label) && finite(p.Score) }
+func (p Prediction) up() bool          { return p.Label > 0 }
+func (p Prediction) down() bool        { return p.Label < 0 }
+func (p Prediction) neutral() bool     { return p.Label == 0 }
+func (p Prediction) moved() bool       { return p.Label != 0 }
+func (p Prediction) hit() bool         { return sameSign(p.Label, p.Score) }
+func (p Prediction) miss() bool        { return p.moved() && !p.hit() }
+func (p Prediction) judged() bool      { return p.Flagged != nil }
+func (p Prediction) flagged() bool     { return p.judged() && *p.Flagged }
+func (p Prediction) falseAlarm() bool  { return p.neutral() && p.flagged() }
+func (p Prediction) flaggedDown() bool { return p.down() && p.flagged() }
+func (p Prediction) uncaught() bool    { return p.up() && p.judged() && !p.flagged() }
 
 func sameSign(label, score float64) bool {
 	return label > 0 && score > 0 || label < 0 && score < 0

@@ -26,9 +26,11 @@ type Baseline struct {
 	Name         string    `json:"name"`
 	SignAccuracy *Estimate `json:"sign_accuracy"`
 	Spearman     *Estimate `json:"spearman"`
-	// Caught is the share of upward edits flagged, and FalseAlarms that of neutral ones.
-	Caught      *Estimate `json:"caught"`
-	FalseAlarms *Estimate `json:"false_alarms"`
+	// Caught is the share of upward edits flagged, FalseAlarms that of neutral ones,
+	// and FlaggedDownward that of downward ones.
+	Caught          *Estimate `json:"caught"`
+	FalseAlarms     *Estimate `json:"false_alarms"`
+	FlaggedDownward *Estimate `json:"flagged_downward"`
 	// Undecided counts the pairs on which the method gave no answer.
 	Undecided int `json:"undecided"`
 	// Detail is a short phrase on how it was run, such as its rules or its model.
@@ -46,10 +48,17 @@ type CurvePoint struct {
 type Report struct {
 	Title string `json:"title"`
 	// Validation says how the scores were held out, such as "grouped, nested".
-	Validation string   `json:"validation"`
-	Facts      []Fact   `json:"facts"`
-	Notes      []string `json:"notes"`
-	Metrics    Metrics  `json:"metrics"`
+	Validation string `json:"validation"`
+	// Version is the vector's. Model and Precision are those of the embedder that gave the scores.
+	Version   string `json:"version"`
+	Model     string `json:"model"`
+	Precision string `json:"precision"`
+	// FalseAlarmSetting, if positive, is the rate for which the threshold was set on
+	// these same neutral edits. Metrics.FalseAlarms then only repeats it.
+	FalseAlarmSetting float64  `json:"false_alarm_setting,omitempty"`
+	Facts             []Fact   `json:"facts"`
+	Notes             []string `json:"notes"`
+	Metrics           Metrics  `json:"metrics"`
 	// Baselines are other methods, measured on the same pairs. It may be empty.
 	Baselines []Baseline `json:"baselines"`
 	// LearningCurve is in order of rising size. It may be empty.
@@ -69,10 +78,13 @@ func (r *Report) WriteSummary(w io.Writer) error {
 		heading += " (" + r.Validation + ")"
 	}
 	lines := []string{plain.Line(heading)}
+	if r.Model != "" {
+		lines = append(lines, plain.Line(fmt.Sprintf("  Model %s, precision %s", r.Model, r.Precision)))
+	}
 	row := func(name, value, detail string) {
 		lines = append(lines, fmt.Sprintf("  %s\t%6s\t%s", name, value, detail))
 	}
-	for _, h := range m.headlines() {
+	for _, h := range r.headlines() {
 		if h.Interval == "" {
 			row(h.Name, h.Value, h.Basis)
 		} else {

@@ -48,11 +48,11 @@ func warnings(m *Metrics, all []Prediction, malformedShuffles int) []string {
 	switch {
 	case m.Spearman == nil:
 		warn("the rank correlation is undefined: it needs at least two different labels and two different scores")
-	case groups < minGroups:
-		warn("the rank correlation rests on %s; an interval takes at least %d", counted(groups, "group"), minGroups)
-	case m.SpearmanMoved != nil && movedGroups < minGroups:
+	case groups < stats.MinGroups:
+		warn("the rank correlation rests on %s; an interval takes at least %d", counted(groups, "group"), stats.MinGroups)
+	case m.SpearmanMoved != nil && movedGroups < stats.MinGroups:
 		warn("the rank correlation without label 0 rests on %s; an interval takes at least %d",
-			counted(movedGroups, "group"), minGroups)
+			counted(movedGroups, "group"), stats.MinGroups)
 	}
 
 	// With no alarms the interval starts at 0, so its top is twice its half-width.

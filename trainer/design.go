@@ -72,6 +72,15 @@ func (rows *design) folds() int {
 	return min(len(rows.groups), max(10, int(1000/math.Sqrt(float64(rows.used())))))
 }
 
+// memory estimates the bytes that a fit takes beyond the embeddings: its squares,
+// the rows, the coefficients that it keeps for each group and for each shuffle of
+// each fold, and the blocks that its products work on.
+func (rows *design) memory(width int, squares float64) int64 {
+	const blocks, rest = 1024, 64 << 20
+	n, kept := float64(len(rows.diffs)), float64(2*len(rows.groups)+2*shuffleRuns*rows.folds())
+	return int64(8*(n*(squares*n+float64(width)+kept)+blocks*(n+float64(width)))) + rest
+}
+
 // problem returns the regression. The diffs must be embedded.
 func (rows *design) problem(width int) ridge.Problem {
 	p := ridge.Problem{

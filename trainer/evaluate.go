@@ -1,6 +1,7 @@
 package trainer
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -27,7 +28,7 @@ func Evaluate(ctx context.Context, v *vector.Vector, e embed.Embedder, pairs []d
 		return slices.Contains(v.Data.Fingerprints, p.Digest()[:vector.FingerprintLength])
 	})
 	windowed := count(results, func(r []vector.Result) bool { return r[0].Windowed })
-	report := newReport(v, "the trained vector on these pairs", eval.Measure(predictions, nil), predictions, windowed)
+	report := newReport(v, e.Identity(), "the trained vector on these pairs", eval.Measure(predictions, nil), predictions, windowed)
 	if seen > 0 {
 		report.Validation += fmt.Sprintf(", %d of which it was trained on", seen)
 		report.Notes = append(report.Notes, fmt.Sprintf("%d of the %d pairs are among the vector's training pairs, so these figures flatter it.", seen, len(pairs)))
@@ -35,8 +36,16 @@ func Evaluate(ctx context.Context, v *vector.Vector, e embed.Embedder, pairs []d
 	return report, nil
 }
 
-func newReport(v *vector.Vector, validation string, metrics eval.Metrics, predictions []eval.Prediction, windowed int) *eval.Report {
-	r := &eval.Report{Title: strings.TrimSpace(v.Trait.Name + " " + v.Trait.Version), Validation: validation, Metrics: metrics, Predictions: predictions}
+// newReport describes the predictions that v gave through the embedder used.
+func newReport(v *vector.Vector, used embed.Identity, validation string, metrics eval.Metrics, predictions []eval.Prediction, windowed int) *eval.Report {
+	r := &eval.Report{
+		Title: strings.TrimSpace(v.Trait.Name + " " + v.Trait.Version), Validation: validation, Metrics: metrics, Predictions: predictions,
+		Version: v.Trait.Version, Model: used.Model, Precision: used.Precision(),
+	}
+	precision := r.Precision
+	if trained := v.Embedder.Precision(); trained != precision {
+		precision += "; in training, " + trained
+	}
 	threshold := "none"
 	if v.Flag.Threshold != nil {
 		threshold = fmt.Sprintf("%.3f, for %g%% false alarms on %d held-out neutral edits", *v.Flag.Threshold, 100*v.Flag.FalseAlarmRate, v.Flag.NeutralEdits)
@@ -49,9 +58,11 @@ func newReport(v *vector.Vector, validation string, metrics eval.Metrics, predic
 	}
 	r.Facts = slices.DeleteFunc([]eval.Fact{
 		{Name: "Definition", Value: v.Trait.Definition},
+		{Name: "Version", Value: cmp.Or(v.Trait.Version, "none")},
 		{Name: "Method", Value: string(v.Method)},
 		{Name: "Model", Value: v.Embedder.Model},
 		{Name: "Revision", Value: v.Embedder.Revision},
+		{Name: "Precision", Value: precision},
 		{Name: "Pooling", Value: fmt.Sprintf("%s (%d dimensions)", v.Embedder.Pooling, v.Embedder.Dimensions)},
 		{Name: "Instruction", Value: v.Embedder.Instruction},
 		{Name: "Alpha", Value: fmt.Sprint(v.Alpha)},

@@ -12,7 +12,10 @@ import (
 	"github.com/traitvec/traitvec/vector"
 )
 
-const defaultFalseAlarmRate = 0.02
+const (
+	defaultFalseAlarmRate = 0.02
+	shuffleRuns           = 39
+)
 
 // heldOut scores each pair with the vector that was fitted without its group.
 // It also returns the alpha of each of those vectors.
@@ -84,7 +87,7 @@ func shuffledLabels(labels []float64) [][]float64 {
 		}
 	}
 	random := rand.New(rand.NewPCG(1, 1))
-	shuffles := make([][]float64, 39)
+	shuffles := make([][]float64, shuffleRuns)
 	for i := range shuffles {
 		s := slices.Clone(labels)
 		random.Shuffle(len(moved), func(a, b int) { s[moved[a]], s[moved[b]] = s[moved[b]], s[moved[a]] })

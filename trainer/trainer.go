@@ -37,6 +37,9 @@ type Options struct {
 	LeaveOneOut bool
 	// Progress, if set, is told how many steps of the fit are done.
 	Progress func(done, total int)
+	// Reserve, if set, is told how many more bytes of memory the work will take, before
+	// the texts are embedded and again before the fit. Its error ends the work.
+	Reserve func(bytes int64) error
 }
 
 // A Plan is a dataset that has been checked and cut into the rows of a
@@ -87,8 +90,14 @@ func (p *Plan) Texts() []string {
 	return slices.Compact(texts)
 }
 
-// embed returns the regression, and the embedder's probes.
-func (p *Plan) embed(ctx context.Context, e embed.Embedder) (ridge.Problem, []vector.Probe, error) {
+// embed returns the regression, and the embedder's probes. The fit will hold so
+// many squares, which are matrices with a row and a column for each row.
+func (p *Plan) embed(ctx context.Context, e embed.Embedder, squares float64) (ridge.Problem, []vector.Probe, error) {
+	width := e.Identity().Dimensions
+	fitting := p.rows.memory(width, squares)
+	if err := p.reserve(fitting + 4*int64(width)*int64(len(p.Texts()))); err != nil {
+		return ridge.Problem{}, nil, err
+	}
 	probes, err := vector.NewProbes(ctx, e)
 	if err != nil {
 		return ridge.Problem{}, nil, err
@@ -96,7 +105,21 @@ func (p *Plan) embed(ctx context.Context, e embed.Embedder) (ridge.Problem, []ve
 	if err := vector.Embed(ctx, e, p.rows.diffs); err != nil {
 		return ridge.Problem{}, nil, err
 	}
-	return p.rows.problem(e.Identity().Dimensions), probes, nil
+	if err := p.reserve(fitting); err != nil { // now that the model has its share
+		return ridge.Problem{}, nil, err
+	}
+	return p.rows.problem(width), probes, nil
+}
+
+func (p *Plan) reserve(bytes int64) error {
+	if p.options.Reserve == nil {
+		return nil
+	}
+	if err := p.options.Reserve(bytes); err != nil {
+		pairs := len(p.data.Pairs)
+		return fmt.Errorf("fitting %d pairs and %d background passages: %w", pairs, p.rows.used()-pairs, err)
+	}
+	return nil
 }
 
 // describe returns the vector of the model of all groups, with all that needs no validation.
@@ -111,7 +134,7 @@ func (p *Plan) describe(m ridge.Model, e embed.Embedder, probes []vector.Probe) 
 // Fit returns the weights that [Plan.Train] gives at an alpha, to rounding, in a
 // fraction of the time. Nothing is held out, so the vector has no threshold and no figures.
 func (p *Plan) Fit(ctx context.Context, e embed.Embedder, alpha float64) (*vector.Vector, error) {
-	problem, probes, err := p.embed(ctx, e)
+	problem, probes, err := p.embed(ctx, e, 1)
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +148,7 @@ func (p *Plan) Fit(ctx context.Context, e embed.Embedder, alpha float64) (*vecto
 // Train is [Train] for the plan's dataset and options.
 func (p *Plan) Train(ctx context.Context, e embed.Embedder) (*vector.Vector, *eval.Report, error) {
 	d, o, rows := p.data, p.options, p.rows
-	problem, probes, err := p.embed(ctx, e)
+	problem, probes, err := p.embed(ctx, e, 2.5) // XXᵀ, its inverse, and the folds' parts of that
 	if err != nil {
 		return nil, nil, err
 	}
@@ -148,16 +171,21 @@ func (p *Plan) Train(ctx context.Context, e embed.Embedder) (*vector.Vector, *ev
 	}
 	metrics := eval.Measure(predictions, shuffles)
 	v.Validation = vector.Validation{
-		Scheme:        o.scheme(),
-		Procedure:     Procedure,
-		SignAccuracy:  (*vector.Estimate)(metrics.SignAccuracy),
-		Spearman:      (*vector.Estimate)(metrics.Spearman),
-		SpearmanMoved: (*vector.Estimate)(metrics.SpearmanMoved),
-		Caught:        (*vector.Estimate)(metrics.Caught),
-		FalseAlarms:   (*vector.Estimate)(metrics.FalseAlarms),
+		Scheme:          o.scheme(),
+		Procedure:       Procedure,
+		SignAccuracy:    (*vector.Estimate)(metrics.SignAccuracy),
+		Spearman:        (*vector.Estimate)(metrics.Spearman),
+		SpearmanMoved:   (*vector.Estimate)(metrics.SpearmanMoved),
+		Caught:          (*vector.Estimate)(metrics.Caught),
+		FalseAlarms:     (*vector.Estimate)(metrics.FalseAlarms),
+		FlaggedDownward: (*vector.Estimate)(metrics.FlaggedDownward),
 	}
 
-	report := newReport(v, o.scheme(), metrics, predictions, count(rows.diffs[:len(d.Pairs)], vector.Diff.Windowed))
+	report := newReport(v, v.Embedder, o.scheme(), metrics, predictions, count(rows.diffs[:len(d.Pairs)], vector.Diff.Windowed))
+	if v.Flag.Threshold != nil {
+		report.FalseAlarmSetting = v.Flag.FalseAlarmRate
+	}
+	report.Facts = append(report.Facts, eval.Fact{Name: "Folds", Value: fmt.Sprintf("%d, for choosing alpha and for the shuffled labels", problem.Folds)})
 	if len(probes) == 0 {
 		report.Notes = append(report.Notes, "The embeddings lack the probe texts, so no other backend can be shown to match, and the vector works only with embeddings of the same identity.")
 	}

@@ -2,6 +2,8 @@ package trainer_test
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"runtime"
 	"slices"
 	"testing"
@@ -51,6 +53,30 @@ func TestSameBytesForAnyThreadsAndCache(t *testing.T) {
 		if err != nil || !bytes.Equal(data, first) {
 			t.Fatalf("run %d differs (%v)", i, err)
 		}
+	}
+}
+
+// unused is an embedder that must not be asked for anything.
+type unused struct {
+	words
+	t *testing.T
+}
+
+func (u unused) Embed(context.Context, []string) ([]embed.Embedding, error) {
+	u.t.Error("texts were embedded")
+	return nil, errors.ErrUnsupported
+}
+
+func TestMemoryIsReservedBeforeEmbedding(t *testing.T) {
+	refusal := errors.New("no room")
+	_, _, err := trainer.Train(t.Context(), entangled(4, 5000), unused{t: t}, trainer.Options{Reserve: func(bytes int64) error {
+		if twoSquares := int64(2 * 8 * 5000 * 5000); bytes < twoSquares || bytes > 2*twoSquares {
+			t.Errorf("%d bytes were asked for", bytes)
+		}
+		return refusal
+	}})
+	if !errors.Is(err, refusal) {
+		t.Errorf("got %v", err)
 	}
 }
 

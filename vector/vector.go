@@ -81,6 +81,8 @@ type Validation struct {
 	SpearmanMoved *Estimate `json:"spearman_moved"`
 	Caught        *Estimate `json:"caught"`
 	FalseAlarms   *Estimate `json:"false_alarms"`
+	// FlaggedDownward is also nil if there is no Procedure.
+	FlaggedDownward *Estimate `json:"flagged_downward,omitempty"`
 }
 
 // An Estimate is a statistic of N edits with its 95% interval.

@@ -50,6 +50,11 @@ type summary struct {
 	Baselines    []eval.Baseline `json:"baselines,omitempty"`
 	Notes        []string        `json:"notes"`
 	Paper        []paper.Row     `json:"paper,omitempty"`
+	Version      string          `json:"version"`
+	Model        string          `json:"model"`
+	Precision    string          `json:"precision"`
+	// FalseAlarmSetting is set in training, where it fixes the false alarms.
+	FalseAlarmSetting float64 `json:"false_alarm_setting,omitempty"`
 }
 
 // printReport prints the report's warnings, then its summary.
@@ -62,7 +67,8 @@ func printReport(c *cli.Context, v *vector.Vector, r *eval.Report, s summary) er
 	}
 	s.Trait, s.Alpha, s.Threshold = v.Trait.Name, v.Alpha, v.Flag.Threshold
 	s.Pairs, s.Validation, s.Metrics, s.Notes = r.Metrics.Pairs, r.Validation, r.Metrics, append([]string{}, r.Notes...)
-	s.Baselines = r.Baselines
+	s.Baselines, s.FalseAlarmSetting = r.Baselines, r.FalseAlarmSetting
+	s.Version, s.Model, s.Precision = r.Version, r.Model, r.Precision
 	if e := r.Metrics.SignAccuracy; e != nil {
 		s.SignAccuracy = &e.Value
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/traitvec/traitvec/cmd/internal/study/memory"
 	"github.com/traitvec/traitvec/dataset"
 	"github.com/traitvec/traitvec/embed"
 	"github.com/traitvec/traitvec/embed/local"
@@ -96,7 +97,7 @@ func train(c *cli.Context, d *dataset.Dataset, o trainer.Options) (*vector.Vecto
 	if c.IsSet("alpha") && !(o.Alpha > 0 && o.Alpha < math.Inf(1)) {
 		return nil, nil, errors.New("--alpha must be a positive number")
 	}
-	o.Progress = fittingProgress()
+	o.Progress, o.Reserve = fittingProgress(), memory.Reserve
 	plan, err := trainer.NewPlan(d, o)
 	if err != nil {
 		return nil, nil, err

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/urfave/cli/v2"
@@ -17,16 +18,22 @@ import (
 )
 
 func verifyCommand() *cli.Command {
-	return &cli.Command{
+	command := &cli.Command{
 		Name:        "verify",
 		Usage:       "retrain a stored vector, and exit 1 if it differs or a metric is under its floor",
-		Description: "The method, the embedder and the validation scheme are the stored vector's. Nothing is written but the cache.",
+		Description: "The method, the embedder, its precision and the validation scheme are the stored vector's. Nothing is written but the cache.",
 		ArgsUsage:   "DATASET",
 		Flags: embedderFlags(upstreamFlag(), backgroundFlag(), jsonFlag(),
 			&cli.StringFlag{Name: "vector", Usage: "the stored vector's `PATH`", DefaultText: "DATASET/" + vector.FileName},
 			&cli.Float64Flag{Name: "tolerance", Usage: "let the weights differ by the share `T` of their length", Value: verify.DefaultTolerance}),
 		Action: runVerify,
 	}
+	for _, flag := range command.Flags {
+		if f, ok := flag.(*cli.StringFlag); ok && f.Name == "precision" {
+			f.EnvVars, f.DefaultText = nil, "the vector's"
+		}
+	}
+	return command
 }
 
 func runVerify(c *cli.Context) error {
@@ -48,6 +55,11 @@ func runVerify(c *cli.Context) error {
 	} else if err != nil {
 		return err
 	}
+	if !c.IsSet("precision") && stored.Embedder.Precision() == "fast" {
+		if err := c.Set("precision", "fast"); err != nil {
+			return err
+		}
+	}
 	report, err := verify.Run(c.Context, d, stored, verify.Options{Open: opener(c), Tolerance: tolerance, Progress: fittingProgress()})
 	if err != nil {
 		return err
@@ -66,14 +78,21 @@ func runVerify(c *cli.Context) error {
 func formatVerification(path string, r *verify.Report) string {
 	out := plain.Line(path)
 	switch {
-	case r.Verified && r.Identical:
-		return out + ": verified; retraining gives the same bytes\n"
-	case r.Verified:
-		return out + fmt.Sprintf(": verified within the tolerance of %g; the bytes differ, and the weights by %.2g of their length\n", r.Tolerance, *r.Distance)
+	case !r.Verified:
+		out += ": NOT VERIFIED\n"
+	case r.Identical:
+		out += ": verified; retraining gives the same bytes\n"
+	case len(r.NotCompared) > 0:
+		out += fmt.Sprintf(": weights verified; a fit at the stored alpha differs by %.2g of their length\n", *r.Distance)
+	default:
+		out += fmt.Sprintf(": verified within the tolerance of %g; the bytes differ, and the weights by %.2g of their length\n", r.Tolerance, *r.Distance)
 	}
-	out += ": NOT VERIFIED\n"
 	for _, d := range r.Differences {
 		out += fmt.Sprintf("  %s: %s\n", d.What, plain.Line(d.Detail))
 	}
-	return out
+	if len(r.NotCompared) > 0 {
+		out += "  Not compared, since another procedure validated this vector: the choice of alpha, the threshold and the held-out figures.\n" +
+			"  The threshold was only checked against the stored figures, and those against the floors. Train again to have all compared.\n"
+	}
+	return out + "  " + plain.Line(fmt.Sprintf("%s, model %s, precision %s", strings.TrimSpace(r.Trait+" "+r.Version), r.Model, r.Precision)) + "\n"
 }

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 )
 
@@ -19,11 +20,45 @@ const (
 // NewRand returns a generator that always gives the same sequence.
 func NewRand() *rand.Rand { return rand.New(rand.NewPCG(1, 2)) }
 
-// Wilson returns the 95% Wilson score interval for count successes in n > 0
-// trials: (p + z²/2n ± z·√(p(1−p)/n + z²/4n²)) / (1 + z²/n), with p = count/n.
-func Wilson(count, n int) (low, high float64) {
-	p := float64(count) / float64(n)
-	centre, margin := wilson(p, float64(n))
+// MinGroups is the fewest groups whose spread says anything.
+const MinGroups = 8
+
+// EffectiveTrials returns how many independent trials would give the precision
+// of a proportion whose group g has counts[g] successes in sizes[g] > 0 trials.
+// With p the proportion and n the trials, that is p(1−p)·n/(n−1) over the
+// variance between the G groups, G/(G−1)·Σ(count − p·size)²/n². A variance from
+// few groups is itself unsure, so this is scaled by (t(n−1)/t(G−1))², as Korn and
+// Graubard do. It is at most n.
+//
+// It is at least n²/Σsize², which is its value if a group's trials always agree.
+// That is also the answer when the variance cannot be told: from under
+// [MinGroups] groups, or when p is 0 or 1.
+func EffectiveTrials(counts, sizes []float64) float64 {
+	n, groups := floats.Sum(sizes), float64(len(sizes))
+	p, least := floats.Sum(counts)/n, n*n/floats.Dot(sizes, sizes)
+	if groups < MinGroups || p == 0 || p == 1 {
+		return least
+	}
+	var squares float64
+	for g, size := range sizes {
+		excess := counts[g] - float64(p*size)
+		squares += float64(excess * excess)
+	}
+	variance := groups / (groups - 1) * squares / (n * n)
+	unsure := studentT(n-1) / studentT(groups-1)
+	return max(least, min(n, p*(1-p)*n/(n-1)/variance*unsure*unsure))
+}
+
+// studentT returns the 97.5th percentile of Student's t by its series in 1/df,
+// which is within 0.01 from 7 degrees of freedom up, and the same on every processor.
+func studentT(df float64) float64 {
+	return z + (z*z*z+z)/4/df + (5*z*z*z*z*z+16*z*z*z+3*z)/96/(df*df)
+}
+
+// Wilson returns the 95% Wilson score interval for the proportion p of n > 0
+// trials: (p + z²/2n ± z·√(p(1−p)/n + z²/4n²)) / (1 + z²/n).
+func Wilson(p, n float64) (low, high float64) {
+	centre, margin := wilson(p, n)
 	// Rounding must not carry a bound past p, 0 or 1.
 	return max(0, min(p, centre-margin)), min(1, max(p, centre+margin))
 }

@@ -20,7 +20,7 @@ func TestWilsonMatchesSciPy(t *testing.T) {
 		{1, 3, 0.06149194472039626, 0.7923403991979523},
 		{2, 102, 0.005393752169586284, 0.06869308401034893},
 	} {
-		if low, high := Wilson(c.count, c.n); !near(low, c.low, 1e-12) || !near(high, c.high, 1e-12) {
+		if low, high := Wilson(float64(c.count)/float64(c.n), float64(c.n)); !near(low, c.low, 1e-12) || !near(high, c.high, 1e-12) {
 			t.Errorf("Wilson(%d, %d) = %v, %v; want %v, %v", c.count, c.n, low, high, c.low, c.high)
 		}
 	}
@@ -28,8 +28,8 @@ func TestWilsonMatchesSciPy(t *testing.T) {
 
 func TestTrialsNeededIsTheFewest(t *testing.T) {
 	n := TrialsNeeded(0, 0.025)
-	_, enough := Wilson(0, n)
-	_, tooFew := Wilson(0, n-1)
+	_, enough := Wilson(0, float64(n))
+	_, tooFew := Wilson(0, float64(n-1))
 	if enough > 0.05 || tooFew <= 0.05 {
 		t.Errorf("%d trials give an upper bound of %v, and one fewer %v; want them either side of 0.05", n, enough, tooFew)
 	}

@@ -16,5 +16,8 @@ func predict(p dataset.Pair, score float64, flagged *bool) eval.Prediction {
 
 func measure(name string, predictions []eval.Prediction) eval.Baseline {
 	m := eval.Measure(predictions, nil)
-	return eval.Baseline{Name: name, SignAccuracy: m.SignAccuracy, Spearman: m.Spearman, Caught: m.Caught, FalseAlarms: m.FalseAlarms}
+	return eval.Baseline{
+		Name: name, SignAccuracy: m.SignAccuracy, Spearman: m.Spearman,
+		Caught: m.Caught, FalseAlarms: m.FalseAlarms, FlaggedDownward: m.FlaggedDownward,
+	}
 }

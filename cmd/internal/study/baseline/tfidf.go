@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/traitvec/traitvec/cmd/internal/study/memory"
 	"github.com/traitvec/traitvec/dataset"
 	"github.com/traitvec/traitvec/embed"
 	"github.com/traitvec/traitvec/eval"
@@ -27,13 +28,12 @@ var wordPattern = regexp.MustCompile(`[\pL\pN]+`)
 // features in place of embeddings, and measures it on pairs. A pair that is in
 // the training data is scored by the fit without its group. Progress may be nil.
 func TFIDF(ctx context.Context, training *dataset.Dataset, pairs []dataset.Pair, progress func(done, total int)) (eval.Baseline, error) {
-	options := trainer.Options{Method: vector.Passages, Progress: progress}
-	texts, err := trainer.Texts(training, options)
+	plan, err := trainer.NewPlan(training, trainer.Options{Method: vector.Passages, Progress: progress, Reserve: memory.Reserve})
 	if err != nil {
 		return eval.Baseline{}, err
 	}
-	words := newVocabulary(texts, maxTerms)
-	v, report, err := trainer.Train(ctx, training, words, options)
+	words := newVocabulary(plan.Texts(), maxTerms)
+	v, report, err := plan.Train(ctx, words)
 	if err != nil {
 		return eval.Baseline{}, err
 	}

@@ -27,6 +27,7 @@ func Metrics(v vector.Validation) []Metric {
 		{"spearman_moved", v.SpearmanMoved},
 		{"caught", v.Caught},
 		{"false_alarms", v.FalseAlarms},
+		{"flagged_downward", v.FlaggedDownward},
 	}
 }
 
@@ -40,10 +41,12 @@ type Summary struct {
 	Pairs      int               `json:"pairs"`
 	Threshold  *float64          `json:"threshold"`
 	Validation vector.Validation `json:"validation"`
+	// Precision is that of training, and so of Validation.
+	Precision string `json:"precision"`
 }
 
 func summarize(v *vector.Vector) Summary {
-	return Summary{v.Trait.Name, v.Trait.Version, v.Trait.Definition, v.Method, v.Embedder.Model, v.Data.Pairs, v.Flag.Threshold, v.Validation}
+	return Summary{v.Trait.Name, v.Trait.Version, v.Trait.Definition, v.Method, v.Embedder.Model, v.Data.Pairs, v.Flag.Threshold, v.Validation, v.Embedder.Precision()}
 }
 
 // A Comparison is two vectors side by side.

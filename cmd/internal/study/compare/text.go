@@ -10,7 +10,10 @@ import (
 	"github.com/traitvec/traitvec/internal/plain"
 )
 
-const undefined = "n/a"
+const (
+	undefined         = "n/a"
+	falseAlarmsAreSet = "false_alarms is fixed by each vector's false_alarm_rate; `traitvec eval` measures it on other edits."
+)
 
 // rows are lines of cells. A line with one cell ends the columns above it.
 type rows [][]string
@@ -39,6 +42,7 @@ func (c Comparison) Write(w io.Writer) error {
 		{"trait", c.A.title(), c.B.title()},
 		{"method", string(c.A.Method), string(c.B.Method)},
 		{"model", c.A.Model, c.B.Model},
+		{"precision", c.A.Precision, c.B.Precision},
 		{"pairs", fmt.Sprint(c.A.Pairs), fmt.Sprint(c.B.Pairs)},
 		{"threshold", number(c.A.Threshold), number(c.B.Threshold)},
 		{"validation", c.A.Validation.Scheme, c.B.Validation.Scheme},
@@ -50,6 +54,10 @@ func (c Comparison) Write(w io.Writer) error {
 	if !c.SameData {
 		out.add("Each was measured on its own data; `traitvec eval` measures both on the same pairs.")
 	}
+	if c.A.Validation.Procedure != c.B.Validation.Procedure {
+		out.add("They were validated by different procedures; train both again to compare their figures.")
+	}
+	out.add(falseAlarmsAreSet)
 	out.add()
 	if c.Cosine == nil {
 		out.add("The weights have no cosine: they are not directions in one embedder's space.")
@@ -74,7 +82,7 @@ func WriteList(w io.Writer, entries []Entry, edits int) error {
 		if i > 0 {
 			out.add()
 		}
-		out.add(fmt.Sprintf("%s: %d pairs (%s)", e.title(), e.Pairs, e.Validation.Scheme))
+		out.add(fmt.Sprintf("%s: %d pairs (%s), model %s, precision %s", e.title(), e.Pairs, e.Validation.Scheme, e.Model, e.Precision))
 		if e.Definition != "" {
 			out.add("  " + strings.Join(strings.Fields(e.Definition), " "))
 		}
@@ -82,6 +90,8 @@ func WriteList(w io.Writer, entries []Entry, edits int) error {
 			out.add("  "+m.Name, m.figure())
 		}
 	}
+	out.add()
+	out.add(falseAlarmsAreSet)
 	if len(entries) > 1 {
 		out.addMatrix("Cosine of the weights", entries, func(r Relation) *float64 { return r.Cosine })
 		if edits > 0 {

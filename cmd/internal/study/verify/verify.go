@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/traitvec/traitvec/cmd/internal/study/compare"
+	"github.com/traitvec/traitvec/cmd/internal/study/memory"
 	"github.com/traitvec/traitvec/dataset"
 	"github.com/traitvec/traitvec/embed"
 	"github.com/traitvec/traitvec/trainer"
@@ -44,6 +45,13 @@ type Report struct {
 	// Distance is that of the weights. It is nil if nothing was retrained.
 	Distance    *float64     `json:"distance"`
 	Differences []Difference `json:"differences"`
+	// Version and Model are the stored vector's. Precision is that of the
+	// retraining, or the stored vector's if no model was opened.
+	Version   string `json:"version"`
+	Model     string `json:"model"`
+	Precision string `json:"precision"`
+	// NotCompared lists what was not trained again, because another procedure validated the stored vector.
+	NotCompared []string `json:"not_compared"`
 }
 
 // A Difference is one reason why a vector is not verified.
@@ -55,8 +63,12 @@ type Difference struct {
 
 // Run retrains on d as stored was trained, and compares the two. It stops at a
 // difference in the data or the model, which would change all the rest.
+// A vector that another procedure validated is only refitted at its own alpha.
 func Run(ctx context.Context, d *dataset.Dataset, stored *vector.Vector, o Options) (*Report, error) {
-	r := &Report{Trait: stored.Trait.Name, Tolerance: o.Tolerance, Differences: []Difference{}}
+	r := &Report{
+		Trait: stored.Trait.Name, Version: stored.Trait.Version, Model: stored.Embedder.Model, Precision: stored.Embedder.Precision(),
+		Tolerance: o.Tolerance, Differences: []Difference{}, NotCompared: []string{},
+	}
 	if d.Digest() != stored.Data.Digest {
 		r.add("data", "%s", dataChange(d, stored.Data))
 		return r, nil
@@ -65,6 +77,7 @@ func Run(ctx context.Context, d *dataset.Dataset, stored *vector.Vector, o Optio
 	if err != nil {
 		return nil, err
 	}
+	r.Precision = e.Identity().Precision()
 	// An embedder that fails is an error, so find that out before asking whether it differs.
 	if _, err := vector.NewProbes(ctx, e); err != nil {
 		return nil, err
@@ -74,17 +87,27 @@ func Run(ctx context.Context, d *dataset.Dataset, stored *vector.Vector, o Optio
 		return r, ctx.Err()
 	}
 	scheme := stored.Validation.Scheme
-	training := trainer.Options{Method: stored.Method, LeaveOneOut: strings.Contains(scheme, "leave-one-out"), Progress: o.Progress}
+	training := trainer.Options{Method: stored.Method, LeaveOneOut: strings.Contains(scheme, "leave-one-out"), Progress: o.Progress, Reserve: memory.Reserve}
 	if strings.Contains(scheme, "fixed alpha") {
 		training.Alpha = stored.Alpha
 	}
-	fresh, _, err := trainer.Train(ctx, d, e, training)
+	plan, err := trainer.NewPlan(d, training)
+	if err != nil {
+		return nil, err
+	}
+	if stored.Validation.Procedure != trainer.Procedure {
+		return r, r.refit(ctx, plan, d, e, stored)
+	}
+	fresh, _, err := plan.Train(ctx, e)
 	if err != nil {
 		return nil, err
 	}
 	fresh.Trait.Name = stored.Trait.Name // train --name may have set it
 	r.compareFit(stored, fresh)
-	r.compareMetrics(stored.Validation, fresh.Validation, d.Trait.Floors)
+	r.compareNumber("alpha", "", &stored.Alpha, &fresh.Alpha, 0)
+	r.compareNumber("threshold", "", stored.Flag.Threshold, fresh.Flag.Threshold, r.Tolerance)
+	r.compareMetrics(stored.Validation, fresh.Validation)
+	r.checkFloors(fresh.Validation, d.Trait.Floors)
 	a, errStored := stored.Encode()
 	b, errFresh := fresh.Encode()
 	r.Verified, r.Identical = len(r.Differences) == 0, bytes.Equal(a, b)
@@ -118,16 +141,16 @@ func dataChange(d *dataset.Dataset, stored vector.Data) string {
 	return "the pairs' texts are as in training, but their labels, groups or order, or the background, are not; give the same --background, or train again"
 }
 
+// compareFit compares all that needs no validation.
 func (r *Report) compareFit(stored, fresh *vector.Vector) {
-	if stored.Trait != fresh.Trait || stored.Data.Provenance != fresh.Data.Provenance {
+	if stored.Trait.Version != fresh.Trait.Version || stored.Trait.Definition != fresh.Trait.Definition || stored.Data.Provenance != fresh.Data.Provenance {
 		r.add("trait", "the version, definition or provenance in trait.yaml is not the vector's; train again")
 	}
-	r.compareNumber("alpha", "", &stored.Alpha, &fresh.Alpha, 0)
 	r.Distance = new(r.compareWeights("weights", stored.Weights, fresh.Weights))
 	r.compareWeights("relevance", stored.Flag.Relevance, fresh.Flag.Relevance)
 	r.compareNumber("intercept", "", &stored.Intercept, &fresh.Intercept, r.Tolerance)
-	r.compareNumber("threshold", "", stored.Flag.Threshold, fresh.Flag.Threshold, r.Tolerance)
 	r.compareNumber("threshold", "false_alarm_rate ", &stored.Flag.FalseAlarmRate, &fresh.Flag.FalseAlarmRate, 0)
+	r.compareNumber("threshold", "neutral_edits ", new(float64(stored.Flag.NeutralEdits)), new(float64(fresh.Flag.NeutralEdits)), 0)
 }
 
 // compareWeights returns the relative distance, which is 1 if only one side has weights.
@@ -155,11 +178,16 @@ func (r *Report) compareNumber(what, prefix string, stored, fresh *float64, tole
 	}
 }
 
-func (r *Report) compareMetrics(stored, fresh vector.Validation, floors map[string]float64) {
+func (r *Report) compareMetrics(stored, fresh vector.Validation) {
 	claimed := compare.Metrics(stored)
 	for i, m := range compare.Metrics(fresh) {
+		r.compareNumber("metric", m.Name+" ", value(claimed[i].Estimate), value(m.Estimate), metricSlack*r.Tolerance)
+	}
+}
+
+func (r *Report) checkFloors(v vector.Validation, floors map[string]float64) {
+	for _, m := range compare.Metrics(v) {
 		got := value(m.Estimate)
-		r.compareNumber("metric", m.Name+" ", value(claimed[i].Estimate), got, metricSlack*r.Tolerance)
 		if floor, set := floors[m.Name]; set && (got == nil || *got < floor) {
 			r.add("floor", "%s is %s, and its floor in trait.yaml is %g", m.Name, number(got), floor)
 		}
