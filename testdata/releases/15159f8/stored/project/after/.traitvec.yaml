@@ -1,0 +1,5 @@
+include: ["prompts/*.txt"]
+exclude: [vendor]
+traits: [toy.json]
+thresholds:
+  toy: 0.05
