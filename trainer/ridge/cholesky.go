@@ -23,7 +23,7 @@ func (f factor) row(i int) []float64 { return f.packed[i*(i+1)/2:][:i+1] }
 // both sides of its diagonal.
 func (s square) factorize(ctx context.Context, rows []int, positive int) (factor, error) {
 	if len(rows) > block {
-		return s.part(rows).decompose(ctx, positive)
+		return s.part(newSquare(len(rows)), rows).decompose(ctx, positive)
 	}
 	f := factor{make([]float64, len(rows)*(len(rows)+1)/2), positive}
 	for i, row := range rows {

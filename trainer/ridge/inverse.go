@@ -27,10 +27,10 @@ func (s square) view() kernel.Matrix {
 // lower addresses an element of a symmetric matrix kept in its lower triangle.
 func (s square) lower(i, j int) *float64 { return &s.data[max(i, j)*s.n+min(i, j)] }
 
-// part copies the lower triangle of the given rows and columns. They must be in
-// order, unless s is filled on both sides of its diagonal.
-func (s square) part(rows []int) square {
-	part := newSquare(len(rows))
+// part copies the lower triangle of the given rows and columns into the memory of
+// dst. They must be in order, unless s is filled on both sides of its diagonal.
+func (s square) part(dst square, rows []int) square {
+	part := square{len(rows), dst.data[:len(rows)*len(rows)]}
 	for i, row := range rows {
 		from, to := s.row(row), part.row(i)
 		for j, column := range rows[:i+1] {

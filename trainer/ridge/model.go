@@ -78,7 +78,9 @@ func (r *Result) RefitAt(ctx context.Context, alpha float64, keep func(group int
 	if rows == nil {
 		return Model{}, errors.New("no row is kept")
 	}
-	return p.solve(ctx, r.gram.part(rows), rows, change.Second, alpha)
+	scratch := <-r.scratch
+	defer func() { r.scratch <- scratch }()
+	return p.solve(ctx, r.gram.part(scratch, rows), rows, change.Second, alpha)
 }
 
 // solve fits the given rows, whose XXᵀ it overwrites.

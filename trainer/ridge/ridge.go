@@ -83,6 +83,8 @@ type Result struct {
 	problem Problem
 	gram    square // XXᵀ, in its lower triangle
 	without []dual // for each group, the fit behind HeldOut
+	// scratch lends the memory of M to one refit at a time, so that none needs a third square.
+	scratch chan square
 }
 
 // Fit tries each positive α. It needs two groups, or three to choose among
@@ -129,6 +131,8 @@ func Fit(ctx context.Context, p Problem, alphas []float64) (*Result, error) {
 			}
 		}
 	}
+	r.scratch = make(chan square, 1)
+	r.scratch <- m
 	r.Model = p.models([]dual{best})[0]
 	r.collect(others)
 	if p.Progress != nil {

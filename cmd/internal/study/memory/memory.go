@@ -18,13 +18,15 @@ type limit struct {
 
 // Reserve returns an error if the process cannot take so many more bytes under
 // the machine's memory, its cgroup's limit or its limit of address space.
-// Otherwise it has the collector keep garbage within what is left over.
+// Otherwise it has the collector keep the heap within nine tenths of that room.
 func Reserve(bytes int64) error {
 	runtime.GC()
 	var stats runtime.MemStats
 	runtime.ReadMemStats(&stats)
 	used := int64(stats.Sys - stats.HeapIdle)
-	limits := addressSpace(int64(stats.HeapIdle))
+	// The idle heap can be used again. But the heap grows in steps of 64 MiB, and a
+	// large matrix may not fit in the gaps that garbage leaves.
+	limits := addressSpace(128<<20 + bytes/3 - int64(stats.HeapIdle))
 	if total, err := memlimit.FromSystem(); err == nil {
 		limits = append(limits, limit{"this machine's memory", int64(total), used})
 	}
@@ -33,7 +35,7 @@ func Reserve(bytes int64) error {
 	}
 	spare, err := leftOver(bytes, limits)
 	if err == nil && len(limits) > 0 {
-		debug.SetMemoryLimit(min(userLimit, used+bytes+spare/10*9))
+		debug.SetMemoryLimit(min(userLimit, used+(bytes+spare)/10*9))
 	}
 	return err
 }
