@@ -9,9 +9,7 @@ import (
 
 	"github.com/traitvec/traitvec/cmd/internal/track/gate"
 	"github.com/traitvec/traitvec/cmd/internal/track/gate/render"
-	"github.com/traitvec/traitvec/embed"
 	"github.com/traitvec/traitvec/internal/gitrepo"
-	"github.com/traitvec/traitvec/vector"
 )
 
 func checkCommand() *cli.Command {
@@ -75,7 +73,7 @@ func check(c *cli.Context, s *gate.Comparison, paths []string, format render.For
 		p.Use(vectors)
 	}
 	report := render.Report{Version: version()}
-	if report.Report, err = s.Check(c.Context, p, paths, trustedOpener(c)); err != nil {
+	if report.Report, err = s.Check(c.Context, p, paths, opener(c)); err != nil {
 		return err
 	}
 	if c.Bool("folders") {
@@ -94,16 +92,6 @@ func check(c *cli.Context, s *gate.Comparison, paths []string, format render.For
 		return errRefused
 	}
 	return err
-}
-
-// trustedOpener is [opener], but a change cannot bring its own model in a folder named like the hub's.
-func trustedOpener(c *cli.Context) func(*vector.Vector) (embed.Embedder, error) {
-	return func(v *vector.Vector) (embed.Embedder, error) {
-		if _, err := os.Stat(v.Embedder.Model); err == nil && v.Embedder.Revision != "" && c.String("model") == "" {
-			return nil, fmt.Errorf("the folder %s would be read in place of the hub's model; remove it, or name it with --model if you trust it", v.Embedder.Model)
-		}
-		return embedderFor(c, v)
-	}
 }
 
 // inRepository calls run with what [comparisonFlags] choose, and the arguments as paths from the top.

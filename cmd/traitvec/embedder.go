@@ -13,6 +13,7 @@ import (
 	"github.com/traitvec/traitvec/embed/local"
 	"github.com/traitvec/traitvec/embed/server"
 	"github.com/traitvec/traitvec/embed/table"
+	"github.com/traitvec/traitvec/internal/hub"
 	"github.com/traitvec/traitvec/vector"
 )
 
@@ -68,8 +69,8 @@ func openBackend(c *cli.Context, want embed.Identity) (embed.Embedder, error) {
 	if model := c.String("model"); model != "" && model != want.Model {
 		want.Model, want.Revision = model, ""
 	}
-	if _, err := os.Stat(want.Model); err != nil && strings.Contains(want.Model, "@") {
-		want.Model, want.Revision, _ = strings.Cut(want.Model, "@")
+	if name, revision, ok := hub.Split(want.Model); ok {
+		want.Model, want.Revision = name, revision
 	}
 	if want.Model == defaultModel {
 		want.Revision = cmp.Or(want.Revision, defaultRevision)

@@ -108,7 +108,7 @@ func loadHistory(c *cli.Context) ([]history.Trait, error) {
 		names = append(names, v.Trait.Name)
 	}
 	return history.Score(files, names, func(pairs []dataset.Pair) ([][]vector.Result, error) {
-		scorers, err := scoring.OpenPanel(p.Vectors, trustedOpener(c))
+		scorers, err := scoring.OpenPanel(p.Vectors, opener(c))
 		if err != nil {
 			return nil, err
 		}

@@ -73,7 +73,7 @@ type Embedder struct {
 // Open finds the model, and reads its configuration. Once its files are in
 // the hub cache, nothing uses the network.
 func Open(ctx context.Context, o Options) (*Embedder, error) {
-	m, err := model.Open(ctx, o.Model, hub.Options{Revision: o.Revision, Progress: o.Progress})
+	m, err := model.Open(ctx, o.Model, hub.Options{Revision: o.Revision, Progress: o.Progress, Warn: o.Warn})
 	if err != nil {
 		return nil, err
 	}

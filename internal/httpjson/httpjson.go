@@ -5,6 +5,7 @@
 package httpjson
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -17,13 +18,11 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
+
+	"github.com/traitvec/traitvec/internal/retry"
 )
 
-const (
-	retries       = 5
-	maxRetryAfter = 5 * time.Minute
-	maxReplyBytes = 64 << 20
-)
+const maxReplyBytes = 64 << 20
 
 // ErrTimeout matches the error of a request that outlasted [Options.Timeout].
 var ErrTimeout = errors.New("no reply in time")
@@ -34,11 +33,12 @@ type Options struct {
 	Key string
 	// Timeout bounds each attempt. Zero means no bound.
 	Timeout time.Duration
-	// Wait is the pause before the first retry, unless the server names one,
-	// and doubles each time. The default is 250 ms.
+	// Wait is the pause before the first retry. The default is [retry.First].
 	Wait time.Duration
 	// Final, if set, picks out refusals that are not worth a retry in spite of their status.
 	Final func(*StatusError) bool
+	// Warn, if set, is told of each long pause before a retry.
+	Warn func(error)
 }
 
 // A StatusError is a reply whose status is not a success.
@@ -83,7 +83,7 @@ func ParseURL(raw string) (*url.URL, error) {
 // neither key nor text goes anywhere else.
 func New(u *url.URL, o Options) *Client {
 	if o.Key = strings.TrimSpace(o.Key); o.Wait == 0 {
-		o.Wait = 250 * time.Millisecond
+		o.Wait = retry.First
 	}
 	client := retryablehttp.NewClient().HTTPClient
 	client.Timeout = o.Timeout
@@ -98,10 +98,9 @@ func (c *Client) String() string {
 
 // Post sends request as JSON, decodes the answer into reply, and returns its header.
 //
-// It tries up to five more times after a broken connection, status 429 or a
-// server error, and once more after a time-out. It waits as long as Retry-After
-// says, up to five minutes. An error is the context's, or names the URL and may
-// match [*StatusError] or [ErrTimeout].
+// It tries again after a broken connection, status 429 or a server error, as
+// [retry.Policy] does, and once after a time-out. An error is the context's, or
+// names the URL and may match [*StatusError] or [ErrTimeout].
 func (c *Client) Post(ctx context.Context, request, reply any) (http.Header, error) {
 	body, err := json.Marshal(request)
 	if err != nil {
@@ -116,15 +115,7 @@ func (c *Client) Post(ctx context.Context, request, reply any) (http.Header, err
 		req.Header.Set("Authorization", "Bearer "+c.options.Key)
 	}
 	x := exchange{client: c}
-	retrier := retryablehttp.Client{
-		HTTPClient:   c.http,
-		RetryMax:     retries,
-		RetryWaitMin: c.options.Wait,
-		RetryWaitMax: c.options.Wait << retries,
-		CheckRetry:   x.check,
-		Backoff:      retryablehttp.DefaultBackoff,
-		ErrorHandler: retryablehttp.PassthroughErrorHandler,
-	}
+	retrier := retry.Policy{Client: c.http, First: c.options.Wait, Check: x.check, Warn: c.options.Warn}
 	resp, _ := retrier.Do(req) // x has the outcome, without the URL that this error repeats
 	if resp != nil {
 		_ = resp.Body.Close()
@@ -152,21 +143,21 @@ type exchange struct {
 }
 
 // check reads a reply to its end, so that one that breaks off is retried too.
-func (x *exchange) check(ctx context.Context, resp *http.Response, err error) (retry bool, _ error) {
+func (x *exchange) check(ctx context.Context, resp *http.Response, err error) (again bool, _ error) {
 	c := x.client
 	x.attempts++
 	if err == nil {
 		x.body, err = io.ReadAll(io.LimitReader(resp.Body, maxReplyBytes+1))
 	}
-	retry, stop := retryablehttp.DefaultRetryPolicy(ctx, resp, err)
+	again, stop := retryablehttp.DefaultRetryPolicy(ctx, resp, err)
 	switch {
 	case err != nil:
 		if x.err = c.broken(err); errors.Is(x.err, ErrTimeout) {
 			x.timeouts++
 		}
-		retry = retry && x.timeouts < 2
+		again = again && x.timeouts < 2
 	case len(x.body) > maxReplyBytes:
-		x.err, retry = fmt.Errorf("the reply is over %d MiB", maxReplyBytes>>20), false
+		x.err, again = fmt.Errorf("the reply is over %d MiB", maxReplyBytes>>20), false
 	case resp.StatusCode/100 == 2:
 		x.err = nil
 	default:
@@ -175,12 +166,13 @@ func (x *exchange) check(ctx context.Context, resp *http.Response, err error) (r
 			refusal.Message = c.explanation(x.body)
 		}
 		x.err = refusal
-		if wait := retryablehttp.DefaultBackoff(0, 0, 0, resp); wait > maxRetryAfter {
-			x.err, retry = fmt.Errorf("%w; it asks for a wait of %s", refusal, wait.Round(time.Second)), false
+		if excessive := retry.Excessive(resp); excessive != nil {
+			x.err = fmt.Errorf("%w; %w", refusal, excessive)
 		}
-		retry = retry && (c.options.Final == nil || !c.options.Final(refusal))
+		unpaid := bytes.Contains(x.body, []byte(`"insufficient_quota"`)) // OpenAI's 429 that no wait mends
+		again = again && !unpaid && (c.options.Final == nil || !c.options.Final(refusal))
 	}
-	return retry, stop
+	return again, stop
 }
 
 // broken describes a failure to get a reply. It does not wrap err, which holds the whole URL.

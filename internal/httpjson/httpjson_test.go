@@ -75,6 +75,10 @@ func TestRetries(t *testing.T) {
 		"Retry-After date":     {[]step{answer(503, "", "Retry-After", "Sat, 01 Jan 2000 00:02:00 GMT"), ok}, []float64{0, 120}, ""},
 		"Retry-After nonsense": {[]step{answer(429, "", "Retry-After", "soon"), ok}, []float64{0, 1}, ""},
 		"Retry-After too long": {[]step{answer(429, "", "Retry-After", "3600")}, []float64{0}, "a wait of 1h0m0s"},
+		"RateLimit":            {[]step{answer(429, "", "RateLimit", `"day";r=7;t=9000, "api";r=0;t=55`), ok}, []float64{0, 56}, ""},
+		"RateLimit too long":   {[]step{answer(429, "", "RateLimit", `"day";t=3599;r=0`)}, []float64{0}, "a wait of 1h0m0s"},
+		"RateLimit on a fault": {[]step{answer(500, "", "RateLimit", `"api";r=0;t=55`), ok}, []float64{0, 1}, ""},
+		"no credit":            {[]step{answer(429, `{"error":{"message":"pay","code":"insufficient_quota"}}`)}, []float64{0}, "pay"},
 		"server error":         {[]step{answer(500, `{"error":{"message":"no memory"}}`)}, []float64{0, 1, 3, 7, 15, 31}, "after 6 attempts: HTTP 500 Internal Server Error: no memory"},
 		"final server error":   {[]step{answer(500, `{"error":"final"}`)}, []float64{0}, "Error: final"},
 		"bad request":          {[]step{answer(400, `{"message":"a\u001b\nb"}`)}, []float64{0}, `Request: a\x1b\nb`},
@@ -92,6 +96,21 @@ func TestRetries(t *testing.T) {
 					t.Errorf("got attempts at %v and error %v; want %v and %q", seconds, err, c.seconds, c.err)
 				}
 			})
+		})
+	}
+}
+
+func TestRetriesOutlastAQuota(t *testing.T) {
+	for _, status := range []int{429, 503} {
+		synctest.Test(t, func(t *testing.T) {
+			var warnings []error
+			seconds, err := post(t.Context(), "http://host?key="+key, Options{Warn: func(err error) { warnings = append(warnings, err) }}, answer(status, ""))
+			if len(seconds) != 13 || seconds[12] != 319.75 || !strings.Contains(fmt.Sprint(err), "after 13 attempts") {
+				t.Errorf("%d: attempts at %v, and error %v", status, seconds, err)
+			}
+			if len(warnings) != 6 || warnings[0].Error() != "host is busy or its quota is used up; trying again in 16s" {
+				t.Errorf("%d: warnings %v", status, warnings)
+			}
 		})
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"hash"
@@ -22,6 +23,7 @@ var errCache = errors.New("the model cache cannot be written (set HF_HUB_CACHE t
 //	models--OWNER--NAME/refs/BRANCH             a commit
 //	models--OWNER--NAME/snapshots/COMMIT/FILE   a link to a blob
 //	models--OWNER--NAME/.no_exist/COMMIT/FILE   a file that the commit lacks
+//	models--OWNER--NAME/trees/COMMIT.json       a list of the commit's files, which only Python writes
 //	.locks/models--OWNER--NAME/DIGEST.lock
 type cache struct{ root, model string }
 
@@ -67,6 +69,20 @@ func (c cache) absent(commit, file string) string {
 
 func (c cache) lock(digest string) string {
 	return filepath.Join(c.root, ".locks", c.model, digest+".lock")
+}
+
+// unlisted reports whether the cache has a list of a commit's files, and file is not on it.
+func (c cache) unlisted(commit, file string) bool {
+	var tree struct {
+		Version int `json:"format_version"`
+		Files   map[string]struct{}
+	}
+	data, err := os.ReadFile(filepath.Join(c.root, c.model, "trees", commit+".json"))
+	if err != nil || json.Unmarshal(data, &tree) != nil || tree.Version != 1 || len(tree.Files) == 0 {
+		return false
+	}
+	_, listed := tree.Files[file]
+	return !listed
 }
 
 // commit returns the cached commit that revision names, or "".

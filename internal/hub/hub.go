@@ -14,16 +14,18 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"strings"
 )
 
 // Options adjusts [Open].
 type Options struct {
 	// Revision is a commit, branch or tag; the default is main. A branch or tag
-	// stays at the commit that the cache has for it. A folder ignores it.
+	// stays at the commit that the cache has for it. With one, a hub name is never
+	// a folder. Any other path ignores it.
 	Revision string
 	// Progress, if set, is called as a file downloads, with counts in bytes.
 	Progress func(file string, done, total int64)
+	// Warn, if set, is told of a folder that is named like a hub model, and of long pauses.
+	Warn func(error)
 }
 
 // A Repo is one revision of a model. It is safe for concurrent use.
@@ -45,7 +47,6 @@ type Info struct {
 }
 
 var (
-	namePattern     = regexp.MustCompile(`^(\w[\w.-]*/)?\w[\w.-]*$`)
 	revisionPattern = regexp.MustCompile(`^\w[\w.+-]*(/\w[\w.+-]*)*$`)
 	sha1Pattern     = regexp.MustCompile(`^[0-9a-f]{40}$`)
 	sha256Pattern   = regexp.MustCompile(`^[0-9a-f]{64}$`)
@@ -54,16 +55,20 @@ var (
 // probeFile is a file that every model has; asking for it resolves a revision.
 const probeFile = "config.json"
 
-// Open finds a model by the path of a folder or, if there is no such folder, by its hub name.
+// Open finds a model by the path of a folder or by its hub name. [IsFolder] tells which.
 func Open(ctx context.Context, nameOrFolder string, o Options) (*Repo, error) {
-	info, err := os.Stat(nameOrFolder)
-	switch {
-	case err == nil && info.IsDir():
+	if IsFolder(nameOrFolder, o.Revision) {
+		if isFullName(nameOrFolder) && o.Warn != nil {
+			o.Warn(fmt.Errorf("reading the folder %[1]s, and no hub model of that name; write ./%[1]s for the folder, or %[1]s@main for the hub", nameOrFolder))
+		}
 		dir, err := filepath.Abs(nameOrFolder)
 		if err != nil {
 			return nil, err
 		}
 		return &Repo{Name: filepath.Base(dir), dir: dir}, nil
+	}
+	switch _, err := os.Stat(nameOrFolder); {
+	case o.Revision != "" && isName(nameOrFolder):
 	case err == nil:
 		return nil, fmt.Errorf("model %q is a file; give the folder that holds %s", nameOrFolder, probeFile)
 	case errors.Is(err, fs.ErrPermission) && !isName(nameOrFolder):
@@ -72,14 +77,15 @@ func Open(ctx context.Context, nameOrFolder string, o Options) (*Repo, error) {
 		return nil, fmt.Errorf("model %q: there is no such folder, and it is not a hub name of the form owner/model", nameOrFolder)
 	}
 	r, err := openRemote(ctx, nameOrFolder, o)
-	if err != nil {
-		return nil, fmt.Errorf("model %q is not a folder, and %w", nameOrFolder, err)
+	if err == nil {
+		return r, nil
 	}
-	return r, nil
-}
-
-func isName(s string) bool {
-	return namePattern.MatchString(s) && !strings.Contains(s, "--") && !strings.Contains(s, "..")
+	for _, folder := range []string{nameOrFolder, nameOrFolder + "@" + o.Revision} {
+		if isDir(folder) {
+			return nil, fmt.Errorf("model %q has a revision, so it is the hub's, and %w\nif you trust the folder of that name, give it as ./%s", nameOrFolder, err, folder)
+		}
+	}
+	return nil, fmt.Errorf("model %q is not a folder, and %w", nameOrFolder, err)
 }
 
 func openRemote(ctx context.Context, name string, o Options) (*Repo, error) {
@@ -94,7 +100,7 @@ func openRemote(ctx context.Context, name string, o Options) (*Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Repo{Name: name, cache: c, remote: newRemote(name), progress: o.Progress}
+	r := &Repo{Name: name, cache: c, remote: newRemote(name, o.Warn), progress: o.Progress}
 	if r.Revision = c.commit(revision); r.Revision == "" {
 		if r.Revision, err = r.remote.resolve(ctx, revision); err != nil {
 			return nil, err
@@ -164,7 +170,7 @@ func (r *Repo) locate(ctx context.Context, file string) (path string, pending *m
 		return path, nil, err
 	}
 	marker := r.cache.absent(r.Revision, local)
-	if _, err := os.Stat(marker); err == nil {
+	if _, err := os.Stat(marker); err == nil || r.cache.unlisted(r.Revision, file) {
 		return "", nil, fs.ErrNotExist
 	}
 	m, err := r.remote.lookUp(ctx, r.Revision, file)

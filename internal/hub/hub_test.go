@@ -3,6 +3,7 @@ package hub
 import (
 	"errors"
 	"io/fs"
+	"net/http"
 	"os"
 	"path/filepath"
 	"testing"
@@ -76,6 +77,66 @@ func TestOfflineMissIsNotAbsence(t *testing.T) {
 	}
 }
 
+func TestListOfFilesShowsAbsenceOffline(t *testing.T) {
+	f := new(fake).start(t)
+	open(t, model, Options{})
+	t.Setenv("HF_HUB_OFFLINE", "1")
+	const list = `"files":{"config.json":{"size":8,"blob_id":"0"}}}`
+	for _, c := range []struct {
+		tree, file string
+		want       error
+	}{
+		{`{"format_version":1,` + list, "absent.json", fs.ErrNotExist},
+		{`{"format_version":1,` + list, "config.json", ErrOffline},
+		{`{"format_version":2,` + list, "absent.json", ErrOffline},
+		{`{"format_version":1,`, "absent.json", ErrOffline},
+	} {
+		must(t, writeFile(f.path("trees", commit+".json"), c.tree))
+		if _, err := open(t, model, Options{}).Fetch(t.Context(), c.file); !errors.Is(err, c.want) {
+			t.Errorf("%+v: %v", c, err)
+		}
+	}
+}
+
+func TestFolderDoesNotShadowTheHub(t *testing.T) {
+	new(fake).start(t)
+	t.Chdir(t.TempDir())
+	for _, dir := range []string{model, model + "@main", "owner/typo", "mine", "run@2"} {
+		must(t, os.MkdirAll(dir, 0o777))
+	}
+	for _, c := range []struct {
+		given, name string
+		warns       bool
+	}{
+		{model + "@" + commit, model, false},
+		{model + "@main", model, false},
+		{model, "model", true},
+		{"./" + model, "model", false},
+		{"./" + model + "@main", "model@main", false},
+		{"mine", "mine", false},
+		{"run@2", "run@2", false},
+	} {
+		name, revision, _ := Split(c.given)
+		warned := false
+		r := open(t, name, Options{Revision: revision, Warn: func(error) { warned = true }})
+		if r.Name != c.name || (r.Revision == commit) != (c.name == model) || warned != c.warns {
+			t.Errorf("%s: opened %s at %q, warned %t", c.given, r.Name, r.Revision, warned)
+		}
+	}
+	_, err := Open(t.Context(), "owner/typo", Options{Revision: commit})
+	wantError(t, err, "give it as ./owner/typo")
+}
+
+func TestQuotaThatLastsTooLong(t *testing.T) {
+	(&fake{storage: func(_ int, w http.ResponseWriter, _ *http.Request) bool {
+		w.Header().Set("RateLimit", `"resolvers";r=0;t=3599`)
+		w.WriteHeader(http.StatusTooManyRequests)
+		return true
+	}}).start(t)
+	_, err := open(t, model, Options{}).Fetch(t.Context(), weights)
+	wantError(t, err, "a wait of 1h0m0s; try again later, or set HF_TOKEN")
+}
+
 func TestMirrorAtAnotherCommit(t *testing.T) {
 	f := (&fake{mirror: true}).start(t)
 	_, err := Open(t.Context(), model, Options{Revision: otherCommit})
@@ -90,7 +151,7 @@ func TestMirrorAtAnotherCommit(t *testing.T) {
 }
 
 func TestRenamedModelOnBusyHub(t *testing.T) {
-	(&fake{busy: retries}).start(t)
+	(&fake{busy: 7}).start(t)
 	fetch(t, open(t, "old/name", Options{}), weights)
 }
 

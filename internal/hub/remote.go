@@ -15,18 +15,23 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
+
+	"github.com/traitvec/traitvec/internal/retry"
 )
 
 const (
 	defaultEndpoint = "https://huggingface.co"
 	defaultBranch   = "main"
 	maxRedirects    = 10
-	retries         = 3
+	retries         = 3 // of a transfer that breaks off and gets no further
 )
+
+// ErrOffline matches the error for a file of which the cache knows nothing, when the hub may not be asked.
+var ErrOffline = errors.New("it is not in the cache and HF_HUB_OFFLINE is set; unset that to download it")
 
 // Tests shorten these.
 var (
-	retryWait    = 500 * time.Millisecond
+	retryWait    = retry.First
 	stallTimeout = 60 * time.Second
 )
 
@@ -34,7 +39,7 @@ var (
 type remote struct {
 	endpoint, name, token string
 	offline               bool
-	client                *retryablehttp.Client
+	client                retry.Policy
 }
 
 // metadata is what the hub says of a file.
@@ -50,12 +55,19 @@ type refusal struct {
 	status int
 	code   string // X-Error-Code
 	commit string
+	wait   error // set if it asks for too long a pause
 }
 
 func (e *refusal) Error() string {
 	s := fmt.Sprintf("the hub answered %d %s", e.status, http.StatusText(e.status))
 	if e.status == http.StatusUnauthorized || e.status == http.StatusForbidden {
 		s += " (a private or gated model needs a valid HF_TOKEN)"
+	}
+	if e.wait != nil {
+		s += "; " + e.wait.Error()
+	}
+	if e.status == http.StatusTooManyRequests {
+		s += "; try again later, or set HF_TOKEN for a higher quota"
 	}
 	return s
 }
@@ -68,16 +80,10 @@ func refused(err error) *refusal {
 	return nil
 }
 
-func newRemote(name string) *remote {
-	c := retryablehttp.NewClient()
-	c.Logger = nil
-	c.RetryMax, c.RetryWaitMin = retries, retryWait
-	c.Backoff = func(least, most time.Duration, attempt int, resp *http.Response) time.Duration {
-		return min(retryablehttp.DefaultBackoff(least, most, attempt, resp), most) // whatever Retry-After says
-	}
-	c.ErrorHandler = retryablehttp.PassthroughErrorHandler
-	c.HTTPClient.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	if t, ok := c.HTTPClient.Transport.(*http.Transport); ok {
+func newRemote(name string, warn func(error)) *remote {
+	c := retryablehttp.NewClient().HTTPClient
+	c.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	if t, ok := c.Transport.(*http.Transport); ok {
 		t.ResponseHeaderTimeout = stallTimeout
 	}
 	return &remote{
@@ -85,7 +91,7 @@ func newRemote(name string) *remote {
 		name:     name,
 		token:    strings.TrimSpace(os.Getenv("HF_TOKEN")),
 		offline:  slices.Contains([]string{"1", "ON", "YES", "TRUE"}, strings.ToUpper(os.Getenv("HF_HUB_OFFLINE"))),
-		client:   c,
+		client:   retry.Policy{Client: c, First: retryWait, Check: retryablehttp.DefaultRetryPolicy, Warn: warn},
 	}
 }
 
@@ -153,7 +159,7 @@ func wrongCommit(want, got string) error {
 // head asks about a file at a revision.
 func (r *remote) head(ctx context.Context, revision, file string) (metadata, error) {
 	if r.offline {
-		return metadata{}, errors.New("it is not in the cache and HF_HUB_OFFLINE is set; unset that to download it")
+		return metadata{}, ErrOffline
 	}
 	base, err := url.Parse(r.endpoint)
 	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
@@ -207,7 +213,7 @@ func (r *remote) send(ctx context.Context, method string, origin *url.URL, offse
 		}
 		_ = resp.Body.Close()
 		if at, err = resp.Location(); err != nil || resp.StatusCode >= 400 {
-			return nil, &refusal{resp.StatusCode, resp.Header.Get("X-Error-Code"), commit}
+			return nil, &refusal{resp.StatusCode, resp.Header.Get("X-Error-Code"), commit, retry.Excessive(resp)}
 		}
 	}
 	return nil, fmt.Errorf("%s redirected %d times", origin.Host, maxRedirects)

@@ -86,7 +86,11 @@ func (m *Model) readModules(ctx context.Context) error {
 		Length int `json:"max_seq_length"`
 	}
 	var pooling map[string]any
-	if err := errors.Join(m.readOptional(ctx, "modules.json", &modules), m.readOptional(ctx, "sentence_bert_config.json", &limits)); err != nil {
+	err := m.readOptional(ctx, "sentence_bert_config.json", &limits)
+	if errors.Is(err, hub.ErrOffline) && m.Config.Decoder() {
+		err = nil // Qwen3-Embedding has none, and older Python clients leave no record of that
+	}
+	if err := errors.Join(m.readOptional(ctx, "modules.json", &modules), err); err != nil {
 		return err
 	}
 	if m.Context = m.Config.Context(); limits.Length > 0 {
