@@ -2,8 +2,10 @@ package server
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -24,7 +26,7 @@ type api struct {
 
 type request struct {
 	model  string
-	inputs []string
+	inputs []any // each a text, or a list of token numbers
 	// context is the number of tokens to make room for, where a request can say so.
 	context int
 }
@@ -51,6 +53,9 @@ func (a api) endpointURL(raw string) (*url.URL, error) {
 	if err != nil {
 		return nil, err
 	}
+	if strings.HasSuffix(u.Hostname(), ".prediction.vertexai.goog") && !strings.Contains(u.Path, "/endpoints/") {
+		return nil, errors.New("a dedicated endpoint's host needs its path too; add /v1/projects/PROJECT/locations/REGION/endpoints/ID")
+	}
 	u.Path = a.route(strings.TrimRight(u.Path, "/"))
 	return u, nil
 }
@@ -66,8 +71,10 @@ func openAIRoute(path string) string {
 	return suffix("/embeddings")(path)
 }
 
+var vertexEndpoint = regexp.MustCompile(`/endpoints/[^/:]+$`)
+
 func vertexRoute(path string) string {
-	if strings.Contains(path, "/endpoints/") && !strings.Contains(path, ":") {
+	if vertexEndpoint.MatchString(path) {
 		return path + ":predict"
 	}
 	return path

@@ -29,9 +29,16 @@ func (e *Embedder) ask(ctx context.Context, s *endpoint, windows ...*window) (an
 		r.context = raise(&e.context, min(max(1<<bits.Len(uint(need)), minContext), cmp.Or(e.splitter.context, maxContext)))
 		r.inputs = append(r.inputs, w.input)
 	}
-	got, err := e.api.post(ctx, s.client, r)
+	var got reply
+	var err error
+	if windows[0].input == "" {
+		got, err = e.askEmpty(ctx, s, r)
+	} else {
+		got, err = e.api.post(ctx, s.client, r)
+		err = e.advise(err)
+	}
 	if err != nil {
-		return answer{}, e.advise(err)
+		return answer{}, err
 	}
 	if len(got.vectors) != len(windows) {
 		return answer{}, fmt.Errorf("%s gave %d vectors for %d texts; check that it speaks the chosen API", s.client, len(got.vectors), len(windows))

@@ -40,6 +40,9 @@ type fake struct {
 	cuts  bool
 	// mute leaves out the token counts.
 	mute bool
+	// strict refuses an empty text with that status, and noNumbers a list of tokens.
+	strict    int
+	noNumbers bool
 	// before may answer in the fake's place, and then returns true.
 	before func(w http.ResponseWriter, r *http.Request, inputs []string) bool
 	// vectors may change the vectors of a reply, and data OpenAI's list.
@@ -79,10 +82,10 @@ func (f *fake) received() []string {
 
 func (f *fake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var body struct {
-		Input, Inputs []string
+		Input, Inputs []any
 		Truncate      *bool
 		Instances     []struct {
-			Inputs   string
+			Inputs   any
 			Truncate *bool
 		}
 	}
@@ -90,9 +93,19 @@ func (f *fake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	inputs := append(body.Input, body.Inputs...)
+	given := append(body.Input, body.Inputs...)
 	for _, instance := range body.Instances {
-		inputs, body.Truncate = append(inputs, instance.Inputs), instance.Truncate
+		given, body.Truncate = append(given, instance.Inputs), instance.Truncate
+	}
+	var inputs []string
+	for _, input := range given {
+		text, isText := input.(string)
+		empty, _ := f.reader.Windows("") // the only tokens that it knows by number
+		if isText && text == "" && f.strict != 0 || !isText && (f.noNumbers || fmt.Sprint(input) != fmt.Sprint(empty[0])) {
+			send(w, f.strict, object{"error": "`inputs` cannot be empty"})
+			return
+		}
+		inputs = append(inputs, text)
 	}
 	f.mu.Lock()
 	f.inputs = append(f.inputs, inputs...)

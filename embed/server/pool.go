@@ -115,6 +115,13 @@ func (p *pool) fail(s *endpoint, err error) {
 	}
 }
 
+// tell passes on a warning, one at a time.
+func (p *pool) tell(err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.warn(err)
+}
+
 // raise sets a to n if that is more, and returns its value.
 func raise(a *atomic.Int64, n int) int {
 	for {

@@ -25,6 +25,11 @@ func crowded(e *httpjson.StatusError) bool {
 	return strings.HasPrefix(e.Message, "Context size has been exceeded")
 }
 
+// dedicated reports that Vertex AI's shared host was asked for an endpoint that has its own, which the message names.
+func dedicated(e *httpjson.StatusError) bool {
+	return strings.Contains(strings.ToLower(e.Message), "dedicated endpoint")
+}
+
 // advise adds the remedy to a failed request's error.
 func (e *Embedder) advise(err error) error {
 	refusal, refused := errors.AsType[*httpjson.StatusError](err)
@@ -33,6 +38,8 @@ func (e *Embedder) advise(err error) error {
 		return fmt.Errorf("%w; raise --timeout or lower --concurrency", err)
 	case !refused:
 		return err
+	case dedicated(refusal):
+		return fmt.Errorf("%w; put the endpoint's own host (ID.REGION-NUMBER.prediction.vertexai.goog) in the URL, and keep the path", err)
 	case crowded(refusal):
 		return fmt.Errorf("%w; start llama-server with --parallel 1, since its slots share one context", err)
 	case refusesLength(refusal):

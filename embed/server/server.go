@@ -12,7 +12,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,6 +23,7 @@ import (
 	"github.com/traitvec/traitvec/embed/internal/model"
 	"github.com/traitvec/traitvec/internal/httpjson"
 	"github.com/traitvec/traitvec/internal/hub"
+	"github.com/traitvec/traitvec/internal/retry"
 )
 
 // version changes whenever what is sent for a text, or done with its vector, does.
@@ -36,7 +36,7 @@ const (
 )
 
 // retryWait is the pause before a first retry.
-var retryWait = 250 * time.Millisecond
+var retryWait = retry.First
 
 // Options says which servers to ask, and for what. URLs and Model are required.
 type Options struct {
@@ -61,8 +61,8 @@ type Options struct {
 	Concurrency int
 	// Timeout bounds each attempt at a request.
 	Timeout time.Duration
-	// Warn is told that the model's files cannot be had, or that one of
-	// several servers has failed. Its calls do not overlap.
+	// Warn is told that the model's files cannot be had, that one of
+	// several servers has failed, or of a long pause. Its calls do not overlap.
 	Warn func(error)
 }
 
@@ -125,7 +125,7 @@ func (e *Embedder) connect(o Options) error {
 		if err != nil {
 			return fmt.Errorf("server %d: %w", i+1, err)
 		}
-		client := httpjson.New(u, httpjson.Options{Key: o.Key, Timeout: cmp.Or(o.Timeout, DefaultTimeout), Wait: retryWait, Final: refusesLength})
+		client := httpjson.New(u, httpjson.Options{Key: o.Key, Timeout: cmp.Or(o.Timeout, DefaultTimeout), Wait: retryWait, Final: refusesLength, Warn: e.pool.tell})
 		e.pool.endpoints = append(e.pool.endpoints, &endpoint{client: client})
 		places = append(places, u.Scheme+"://"+u.Host+u.EscapedPath())
 	}
@@ -139,7 +139,7 @@ func (e *Embedder) connect(o Options) error {
 func (e *Embedder) describe(ctx context.Context, o Options) error {
 	id := &e.identity
 	id.Model, id.Pooling, id.Instruction = o.Model, "server", o.Instruction
-	if info, err := os.Stat(o.Model); err == nil && info.IsDir() {
+	if hub.IsFolder(o.Model, o.Revision) {
 		dir, err := filepath.Abs(o.Model)
 		if err != nil {
 			return err
@@ -148,11 +148,17 @@ func (e *Embedder) describe(ctx context.Context, o Options) error {
 	}
 	e.splitter = splitter{prompt: model.Prompt(o.Model, o.Instruction), compose: strings.Contains(strings.ToLower(id.Model), "qwen")}
 
-	m, err := model.Open(ctx, o.Model, hub.Options{Revision: o.Revision})
+	m, err := model.Open(ctx, o.Model, hub.Options{Revision: o.Revision, Warn: o.Warn})
 	var r *model.Reader
 	if err == nil {
 		id.Revision, id.Pooling, e.width = m.Repo.Revision, m.PoolingName(), m.Config.Width
 		r, err = m.Reader(ctx, o.Instruction)
+	}
+	var empty [][]int32
+	if err == nil && r.Prompt == "" {
+		if empty, err = r.Windows(""); err == nil {
+			e.splitter.empty = empty[0]
+		}
 	}
 	if err == nil {
 		e.splitter.prompt, e.splitter.count, e.splitter.context = r.Prompt, r.Count, m.Context

@@ -25,6 +25,34 @@ func TestEveryAPI(t *testing.T) {
 	}
 }
 
+func TestServerThatRefusesEmptyText(t *testing.T) {
+	for api, status := range map[string]int{"openai": 400, "tei": 413, "vertex": 422} {
+		wantVectors(t, (&fake{strict: status, mute: api == "vertex"}).open(t, Options{API: api}), "before", "", "after")
+		for remedy, e := range map[string]*Embedder{
+			"set --instruction": (&fake{strict: status, noNumbers: true}).open(t, Options{API: api}),
+			"as --model":        (&fake{strict: status}).open(t, Options{API: api, Model: unknown}),
+		} {
+			_, err := e.Embed(t.Context(), []string{""})
+			wantError(t, err, "cannot embed an empty text", remedy)
+		}
+	}
+}
+
+func TestDedicatedEndpoint(t *testing.T) {
+	const host = "https://1.l-2.prediction.vertexai.goog"
+	if u, err := apis["vertex"].endpointURL(host + endpoints); err != nil || u.String() != host+endpoints+":predict" {
+		t.Errorf("got %v, %v", u, err)
+	}
+	_, err := apis["vertex"].endpointURL(host)
+	wantError(t, err, "needs its path")
+	f := &fake{before: func(w http.ResponseWriter, _ *http.Request, _ []string) bool {
+		send(w, 400, object{"error": object{"message": "This endpoint is a dedicated endpoint and cannot be accessed through the Vertex AI API."}})
+		return true
+	}}
+	_, err = f.open(t, Options{API: "vertex"}).Embed(t.Context(), []string{"text"})
+	wantError(t, err, "the endpoint's own host")
+}
+
 func TestRoutes(t *testing.T) {
 	for _, c := range [][3]string{
 		{"openai", "", "/v1/embeddings"},

@@ -33,6 +33,7 @@ type splitter struct {
 	// context is their limit. Both are unset without a tokenizer.
 	count   func(string) (int, error)
 	context int
+	empty   []int32 // the tokens of the empty text, if there is a tokenizer and no prompt
 }
 
 // split returns the text's one window or, if that would not fit, the fewest of
@@ -130,8 +131,8 @@ func (e *Embedder) batches(windows []*window) [][]*window {
 	used := 0
 	for _, w := range windows {
 		size := w.tokens
-		if e.unmeasured(w) {
-			size = batchTokens + 1 // alone, so that the server's count is its own
+		if e.unmeasured(w) || w.input == "" {
+			size = batchTokens + 1 // alone, so that the server's count or refusal is its own
 		}
 		if used += size; len(out) == 0 || len(out[len(out)-1]) == most || used > batchTokens {
 			out, used = append(out, nil), size
