@@ -78,6 +78,7 @@ func openJudge(c *cli.Context) (*chat.Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--judge: %w", err)
 	}
+	model.Warn = warnOf
 	return model, nil
 }
 

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/traitvec/traitvec/internal/httpjson"
@@ -35,11 +36,41 @@ type Message struct {
 
 // A Request asks for the next turn.
 type Request struct {
-	Messages []Message `json:"messages"`
-	// Temperature is always sent, so the zero value asks for the likeliest reply.
-	Temperature float64 `json:"temperature"`
+	Messages []Message
+	// Temperature is sent unless the model refuses it, so the zero value asks for the likeliest reply.
+	Temperature float64
 	// MaxTokens, if positive, bounds the reply, with any reasoning before it.
-	MaxTokens int `json:"max_completion_tokens,omitempty"`
+	MaxTokens int
+}
+
+// A dialect is how a server departs from the request that most understand.
+type dialect struct {
+	// newLimit names the limit max_completion_tokens, as OpenAI's reasoning models
+	// demand. Mistral refuses that name, and Ollama ignores it.
+	newLimit      bool
+	noTemperature bool
+}
+
+func (d dialect) body(model string, r Request) map[string]any {
+	body := map[string]any{"model": model, "messages": r.Messages}
+	if !d.noTemperature {
+		body["temperature"] = r.Temperature
+	}
+	if r.MaxTokens > 0 && d.newLimit {
+		body["max_completion_tokens"] = r.MaxTokens
+	} else if r.MaxTokens > 0 {
+		body["max_tokens"] = r.MaxTokens
+	}
+	return body
+}
+
+// after returns the dialect that a refusal calls for.
+func (d dialect) after(e *httpjson.StatusError) dialect {
+	if e.Code == http.StatusBadRequest || e.Code == http.StatusUnprocessableEntity {
+		d.newLimit = d.newLimit || strings.Contains(e.Message, "max_completion_tokens")
+		d.noTemperature = d.noTemperature || strings.Contains(strings.ToLower(e.Message), "temperature")
+	}
+	return d
 }
 
 // A Reply is the model's turn.
@@ -51,8 +82,12 @@ type Reply struct {
 
 // A Client asks one model. It is safe for concurrent use.
 type Client struct {
-	model string
-	http  *httpjson.Client
+	// Warn is told of long pauses, and that the model refuses a temperature. Set it before the first request.
+	Warn func(error)
+
+	model   string
+	http    *httpjson.Client
+	dialect atomic.Pointer[dialect] // the last that worked
 }
 
 // New returns a client for the server at url, which may end with its host, with
@@ -63,7 +98,10 @@ func New(url, model, key string) (*Client, error) {
 		return nil, err
 	}
 	u.Path = strings.TrimSuffix(cmp.Or(strings.TrimRight(u.Path, "/"), "/v1"), route) + route
-	return &Client{model, httpjson.New(u, httpjson.Options{Key: key, Timeout: timeout, Final: tooLong})}, nil
+	c := &Client{Warn: func(error) {}, model: model}
+	c.http = httpjson.New(u, httpjson.Options{Key: key, Timeout: timeout, Final: tooLong, Warn: func(err error) { c.Warn(err) }})
+	c.dialect.Store(new(dialect))
+	return c, nil
 }
 
 // Model returns the name that was given to [New].
@@ -78,20 +116,33 @@ func (c *Client) Complete(ctx context.Context, r Request) (Reply, error) {
 			Finish  string `json:"finish_reason"`
 		}
 	}
-	_, err := c.http.Post(ctx, struct {
-		Model string `json:"model"`
-		Request
-	}{c.model, r}, &body)
-	if refusal, ok := errors.AsType[*httpjson.StatusError](err); ok && tooLong(refusal) {
-		err = fmt.Errorf("%w: %w", ErrTooLong, err)
-	}
-	if err != nil {
+	if err := c.post(ctx, r, &body); err != nil {
 		return Reply{}, err
 	}
 	if len(body.Choices) == 0 {
 		return Reply{}, fmt.Errorf("%s: the reply has no choices; give the URL of an OpenAI-compatible chat endpoint", c.http)
 	}
 	return Reply{Text: body.Choices[0].Message.Content, Cut: body.Choices[0].Finish == "length"}, nil
+}
+
+// post asks again for as long as a refusal names a setting that can be changed.
+func (c *Client) post(ctx context.Context, r Request, reply any) error {
+	for d := *c.dialect.Load(); ; {
+		_, err := c.http.Post(ctx, d.body(c.model, r), reply)
+		refusal, refused := errors.AsType[*httpjson.StatusError](err)
+		switch {
+		case err == nil:
+			if old := c.dialect.Swap(&d); d.noTemperature && !old.noTemperature {
+				c.Warn(fmt.Errorf("%s refuses a temperature, so it runs at its own, and its replies may differ from run to run", c.model))
+			}
+			return nil
+		case refused && tooLong(refusal):
+			return fmt.Errorf("%w: %w", ErrTooLong, err)
+		case !refused || d.after(refusal) == d:
+			return err
+		}
+		d = d.after(refusal)
+	}
 }
 
 func tooLong(e *httpjson.StatusError) bool {
