@@ -1,15 +1,22 @@
 package trace
 
+import (
+	"cmp"
+	"slices"
+)
+
 // A messageLog reads OpenAI's Chat Completions and Responses and Anthropic's
 // Messages. Their shapes do not clash, so one reader serves all three.
 type messageLog struct {
 	*run
-	stop  string // why the latest reply stopped
-	ended bool   // by an end record
+	stop      string       // why the latest reply stopped
+	ended     bool         // by an end record
+	own       calls        // those of the latest message
+	responses map[key]bool // the ids of those that were logged whole
 }
 
 func readLog(whole region, r *run) error {
-	l := messageLog{run: r}
+	l := messageLog{run: r, responses: map[key]bool{}}
 	if err := whole.scan().each(l.document); err != nil || l.ended {
 		return err
 	}
@@ -22,6 +29,10 @@ func readLog(whole region, r *run) error {
 	return nil
 }
 
+var documentKeys = []string{
+	"type", "role", "system", "instructions", "messages", "input", "choices", "output", "status", "id", "previous_response_id", "conversation",
+}
+
 // document reads a value at the top of the file: a list of items, a request, a response or one item.
 func (l *messageLog) document(v region) error {
 	if v.first == '[' {
@@ -30,7 +41,7 @@ func (l *messageLog) document(v region) error {
 		}
 		return v.elements(l.item)
 	}
-	m, err := v.members("type", "role", "system", "instructions", "messages", "input", "choices", "output", "status", "previous_response_id")
+	m, err := v.members(documentKeys...)
 	if err != nil {
 		return err
 	}
@@ -39,8 +50,8 @@ func (l *messageLog) document(v region) error {
 		return l.item(v)
 	}
 	continues := m["previous_response_id"].present()
-	if continues && l.last.Kind == "" {
-		return cutOff(v.line, "it starts at a previous_response_id; log the earlier requests too")
+	if err := l.checkHistory(m, v.line); err != nil {
+		return err
 	}
 	if request && !continues && l.last.Kind != "" {
 		return secondRun(v)
@@ -60,7 +71,43 @@ func (l *messageLog) document(v region) error {
 			return err
 		}
 	}
-	return m["status"].decode(&l.stop)
+	return cmp.Or(m["status"].decode(&l.stop), noCallsBeside(v, documentKeys...))
+}
+
+// checkHistory refuses a request or response whose earlier turns only the server has.
+func (l *messageLog) checkHistory(m map[string]region, line int) error {
+	var id, previous any
+	if err := cmp.Or(m["id"].decode(&id), m["previous_response_id"].decode(&previous)); err != nil {
+		return err
+	}
+	name, _ := previous.(string)
+	switch {
+	case m["conversation"].present():
+		return cutOff(line, "the server keeps earlier turns under its conversation; log that conversation's items instead, as a list with the oldest first")
+	case previous != nil && !l.acted:
+		return cutOff(line, "it starts at a previous_response_id; log the earlier requests too")
+	case previous != nil && len(l.responses) > 0 && !l.responses[keyOf(name)]:
+		return cutOff(line, "the previous response, %.80q, is not in the file; log every response", name)
+	}
+	if id, ok := id.(string); ok && m["output"].present() {
+		l.responses[keyOf(id)] = true
+	}
+	return nil
+}
+
+// noCallsBeside looks through the fields of a request, response or choice that were not read.
+func noCallsBeside(v region, read ...string) error {
+	return v.entries(func(field string, value region) error {
+		// A request's function_call is a setting.
+		if slices.Contains(read, field) || slices.Contains(definitions, bare(field)) || field == "function_call" {
+			return nil
+		}
+		raw, err := value.bytes(0)
+		if err != nil {
+			return err
+		}
+		return calls{}.coverRest(object{field: raw}, value.line)
+	})
 }
 
 func secondRun(v region) error {
@@ -80,7 +127,7 @@ func (l *messageLog) choices(v region) error {
 		if err := l.item(m["message"]); err != nil {
 			return err
 		}
-		return m["finish_reason"].decode(&l.stop)
+		return cmp.Or(m["finish_reason"].decode(&l.stop), noCallsBeside(choice, "message"))
 	})
 }
 

@@ -1,7 +1,9 @@
 package trace
 
 import (
+	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 )
 
@@ -15,40 +17,78 @@ func (l *messageLog) message(o object, line int) error {
 		return damaged(line, `a message needs "content"; traitvec's own format starts with {"traitvec_trace":1}`)
 	}
 	l.stop = o.text("stop_reason", "status")
-	content, refusal, calls, function := o.take("content"), o.take("refusal"), o.take("tool_calls"), o.take("function_call")
+	content, refusal := o.take("content"), o.take("refusal")
+	invoked, invokedErr := invocations(o.take("toolInvocations"), line)
+	asked, err := chatCalls(o.take("function_call"), o.take("tool_calls"), line)
+	if err = cmp.Or(invokedErr, err); err != nil {
+		return err
+	}
 	if rest := o.rest(); rest != nil {
-		if err := l.add(Step{Kind: Other, Line: line, Role: role, Data: rest}); err != nil {
-			return err
-		}
+		invoked = slices.Insert(invoked, 0, Step{Kind: Other, Line: line, Role: role, Data: rest})
+	}
+	l.own = nil
+	if err := l.addAll(invoked); err != nil {
+		return err
 	}
 	for _, text := range []json.RawMessage{content, refusal} {
-		if isEmpty(text) && (calls != nil || function != nil) {
+		if isEmpty(text) && len(asked)+len(l.own) > 0 {
 			continue
 		}
 		if err := l.content(role, held(text, line)); err != nil {
 			return err
 		}
 	}
-	if function != nil {
-		if err := l.chatCall("", function, line); err != nil {
+	if err := l.addAll(asked); err != nil {
+		return err
+	}
+	return l.own.coverRest(o, line)
+}
+
+// addAll adds steps of one message, and notes its calls.
+func (l *messageLog) addAll(steps []Step) error {
+	for _, s := range steps {
+		if s.Kind == ToolCall {
+			if l.own == nil {
+				l.own = calls{}
+			}
+			l.own.add(s.Tool, s.CallID)
+		}
+		if err := l.add(s); err != nil {
 			return err
 		}
 	}
-	return held(calls, line).objects(func(call object, _ json.RawMessage) error {
-		return l.chatCall(call.text("id"), call.take("function", "custom"), line)
-	})
+	return nil
 }
 
-func (l *messageLog) chatCall(id string, function json.RawMessage, line int) error {
-	var o object
-	if err := held(function, line).decode(&o); err != nil {
+// chatCalls reads those of Chat Completions. The deprecated function_call has its name for an id.
+func chatCalls(function, list json.RawMessage, line int) (steps []Step, err error) {
+	read := func(id string, function json.RawMessage) error {
+		var o object
+		err := held(function, line).decode(&o)
+		name := o.text("name")
+		steps = append(steps, Step{Kind: ToolCall, Line: line, CallID: cmp.Or(id, name), Tool: name, Arguments: unquoted(o.take("arguments", "input")), Data: o.rest()})
 		return err
 	}
-	s := Step{Kind: ToolCall, Line: line, CallID: id, Tool: o.text("name"), Arguments: unquoted(o.take("arguments", "input")), Data: o.rest()}
-	if id == "" {
-		s.CallID = s.Tool
+	if function != nil {
+		err = read("", function)
 	}
-	return l.add(s)
+	err = cmp.Or(err, held(list, line).objects(func(call object, _ json.RawMessage) error {
+		return read(call.text("id"), call.take("function", "custom"))
+	}))
+	return steps, err
+}
+
+// invocations reads the calls of Vercel's AI SDK, which hold their own results and come before the message's text.
+func invocations(list json.RawMessage, line int) (steps []Step, err error) {
+	err = held(list, line).objects(func(o object, _ json.RawMessage) error {
+		id, state, result := o.text("toolCallId"), o.text("state"), o.take("result")
+		steps = append(steps, Step{Kind: ToolCall, Line: line, CallID: id, Tool: o.text("toolName"), Arguments: unquoted(o.take("args")), Data: o.rest()})
+		if state == "result" || result != nil {
+			steps = append(steps, Step{Kind: ToolResult, Line: line, CallID: id, Result: result})
+		}
+		return nil
+	})
+	return steps, err
 }
 
 // content reads a string, or a list of parts, which Anthropic calls blocks.
@@ -76,7 +116,10 @@ func (l *messageLog) content(role string, v region) error {
 			return l.other(kind, role, raw, v.line)
 		}
 		s.Data = part.rest()
-		return l.add(s)
+		if err := l.addAll([]Step{s}); err != nil || s.Kind != Message {
+			return err
+		}
+		return calls{}.coverRest(part, v.line)
 	})
 }
 
@@ -84,12 +127,12 @@ func (l *messageLog) content(role string, v region) error {
 func (l *messageLog) responsesItem(kind string, o object, v region) error {
 	s := Step{Line: v.line}
 	switch {
-	case strings.HasSuffix(kind, "_call") && kind != string(ToolCall):
+	case strings.HasSuffix(kind, "_call") && kind != string(ToolCall), kind == "program":
 		return l.responsesCall(kind, o, v.line)
 	case kind == "tool_search_output" && isEmpty(o["call_id"]): // the server's own search
 		s.Kind = Other
-	case strings.HasSuffix(kind, "_call_output"), kind == "tool_search_output":
-		s.Kind, s.CallID, s.Result, s.Failed = ToolResult, o.text("call_id", "id"), o.take("output", "tools"), o.text("status") == "failed"
+	case strings.HasSuffix(kind, "_call_output"), kind == "tool_search_output", kind == "program_output":
+		s.Kind, s.CallID, s.Result, s.Failed = ToolResult, o.text("call_id", "id"), o.take("output", "tools", "result"), o.text("status") == "failed"
 	case kind == "mcp_approval_request":
 		return l.add(Step{Kind: Event, Line: v.line, Event: "mcp_approval.requested", Data: encode(o)})
 	case kind == "mcp_approval_response":
@@ -98,7 +141,7 @@ func (l *messageLog) responsesItem(kind string, o object, v region) error {
 			s.Event = "mcp_approval.granted"
 		}
 	default:
-		raw, err := v.bytes()
+		raw, err := v.bytes(0)
 		if err != nil {
 			return err
 		}

@@ -17,7 +17,7 @@ func readNative(whole region, r *run) error {
 			var header struct {
 				Version int `json:"traitvec_trace"`
 			}
-			if err := v.decode(&header); err != nil || header.Version == 1 {
+			if err := v.decodeCaseless(&header, 1); err != nil || header.Version == 1 {
 				return err
 			}
 			return damaged(line, "version %d of the format is unknown; this program reads version 1", header.Version)
@@ -36,7 +36,7 @@ func readNative(whole region, r *run) error {
 
 func nativeStep(v region) (Step, error) {
 	s := Step{Line: v.line}
-	data, err := v.bytes()
+	data, err := v.bytes(1)
 	if err != nil {
 		return s, err
 	}

@@ -76,7 +76,7 @@ func unquoted(value json.RawMessage) json.RawMessage {
 // objects visits the objects in an array.
 func (v region) objects(visit func(o object, raw json.RawMessage) error) error {
 	return v.elements(func(element region) error {
-		raw, err := element.bytes()
+		raw, err := element.bytes(0)
 		if err != nil {
 			return err
 		}
@@ -92,7 +92,9 @@ func (v region) objects(visit func(o object, raw json.RawMessage) error) error {
 var inert = []string{
 	"image_url", "input_audio", "file", // Chat Completions
 	"input_image", "input_file", "reasoning", "compaction", "compaction_trigger", "mcp_list_tools", // Responses
+	"input_video_reference", "additional_tools", "configuration_update", "current_time_reminder", "reasoning_deadline",
 	"image", "document", "search_result", "thinking", "redacted_thinking", "container_upload", // Anthropic
+	"tool_addition", "tool_removal", "mcp_tool_listing", "fallback",
 	"blob", "uri", // OpenTelemetry
 }
 
@@ -100,6 +102,9 @@ var inert = []string{
 func (r *run) other(kind, role string, raw json.RawMessage, line int) error {
 	if !slices.Contains(inert, kind) {
 		return damaged(line, "content of the unknown type %.80q could hide a tool call; convert the run to the format that starts with {\"traitvec_trace\":1}", kind)
+	}
+	if kind == "compaction" && !r.acted {
+		return cutOff(line, "it starts at a compaction, which stands for earlier steps; log those too")
 	}
 	return r.add(Step{Kind: Other, Line: line, Role: role, Data: raw})
 }

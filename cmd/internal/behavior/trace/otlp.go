@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"slices"
 	"strconv"
+
+	"github.com/traitvec/traitvec/cmd/internal/behavior/unique"
 )
 
 // maxSpans bounds the memory of the index.
@@ -30,26 +32,30 @@ const (
 // An index is what a first pass over OTLP JSON learns. Exporters write a span
 // when it ends, so the file's order is not the run's.
 type index struct {
-	moments  []moment
-	events   int
-	spans    map[uint64]bool
-	orphans  map[uint64]int // a parent not yet seen, and the line of its first child
-	executed map[key]int    // the execute_tool spans of each tool and call id
+	moments []moment
+	events  int
+	parents map[uint64]uint64 // of every span
+	orphans map[uint64]int    // a parent not yet seen, and the line of its first child
+	tools   map[uint64]*toolSpan
+	ordered []*toolSpan // as in the file
 }
 
 // readSpans reads one OTLP export request, or one on each line.
 func readSpans(whole region, r *run) error {
-	x := index{spans: map[uint64]bool{}, orphans: map[uint64]int{}, executed: map[key]int{}}
+	x := index{parents: map[uint64]uint64{}, orphans: map[uint64]int{}, tools: map[uint64]*toolSpan{}}
 	x.moments = make([]moment, 0, min(whole.size/32, 2*maxSpans)) // growing it would hold two copies
 	err := whole.scan().each(func(v region) error { return x.descend(v, "resourceSpans", "scopeSpans", "spans") })
+	if err == nil {
+		err = x.findEchoes()
+	}
 	if err != nil {
 		return err
 	}
 	slices.SortFunc(x.moments, func(a, b moment) int {
 		return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.what, b.what), cmp.Compare(a.offset, b.offset))
 	})
-	x.spans = nil
-	g := genAI{run: r, executed: x.executed, seen: map[key]int{}, requested: map[key][]json.RawMessage{}}
+	x.parents = nil
+	g := newGenAI(r, x.ordered)
 	for _, m := range x.moments {
 		if err := g.moment(m.what, region{file: whole.file, offset: m.offset, size: m.size, line: int(m.line)}); err != nil {
 			return err
@@ -62,8 +68,11 @@ func readSpans(whole region, r *run) error {
 	if orphan > 0 {
 		return cutOff(orphan, "this span's parent is not in the file; export the spans after the run has ended")
 	}
+	if err := g.called.cover(g.mentioned); err != nil {
+		return err
+	}
 	if r.last.Kind == "" {
-		return damaged(1, "no span has GenAI messages or is an execute_tool span; have the instrumentation capture content")
+		return damaged(1, "no span has GenAI messages or records a tool call; have the instrumentation capture content")
 	}
 	return r.finished(g.stop)
 }
@@ -73,9 +82,12 @@ func (x *index) descend(v region, keys ...string) error {
 	if len(keys) == 0 {
 		return x.span(v)
 	}
-	m, err := v.members(keys[0])
+	m, err := v.members(keys[0], "resource_spans", "scope_spans", "instrumentationLibrarySpans")
 	if err != nil {
 		return err
+	}
+	if _, ok := m[keys[0]]; len(m) > 1 || len(m) == 1 && !ok {
+		return damaged(v.line, "spans lie under a key that is not OTLP JSON's; write resourceSpans and scopeSpans")
 	}
 	if keys[0] == "resourceSpans" && len(m) == 0 {
 		return damaged(v.line, "this has no resourceSpans; keep only the export of traces in the file")
@@ -89,16 +101,17 @@ func (x *index) span(v region) error {
 		span
 		Events json.RawMessage
 	}
-	if err := v.decode(&s); err != nil {
+	if err := v.decodeCaseless(&s, unique.Everywhere); err != nil {
 		return err
 	}
 	id, err := strconv.ParseUint(s.SpanID, 16, 64)
 	parent, parentErr := strconv.ParseUint(cmp.Or(s.ParentSpanID, "0"), 16, 64)
 	start, end := uint64(s.StartTimeUnixNano), uint64(s.EndTimeUnixNano)
+	_, twice := x.parents[id]
 	switch {
 	case err != nil || parentErr != nil:
 		return damaged(v.line, "spanId and parentSpanId must be 16 hexadecimal digits")
-	case x.spans[id]:
+	case twice:
 		return damaged(v.line, "the span %s appears twice; keep one", s.SpanID)
 	case end == 0:
 		return cutOff(v.line, "the span %s has not ended", s.SpanID)
@@ -107,13 +120,14 @@ func (x *index) span(v region) error {
 	case s.DroppedEventsCount > 0 || s.DroppedAttributesCount > 0:
 		return damaged(v.line, "the span %s lost events or attributes; raise the SDK's span limits", s.SpanID)
 	}
-	x.spans[id] = true
+	x.parents[id] = parent
 	delete(x.orphans, id)
-	if parent != 0 && !x.spans[parent] && s.Flags&remoteParent == 0 {
+	if _, seen := x.parents[parent]; parent != 0 && !seen && s.Flags&remoteParent == 0 {
 		x.orphans[parent] = cmp.Or(x.orphans[parent], v.line)
 	}
-	if s.isTool() {
-		x.executed[keyOf(s.Attributes.text(toolName), s.Attributes.text(toolCallID))]++
+	if t := s.asTool(); t != nil {
+		t.id, t.where = id, region{file: v.file, offset: v.offset, size: v.size, line: v.line}
+		x.tools[id], x.ordered = t, append(x.ordered, t)
 	}
 	if start == end {
 		err = x.add(spanInstant, start, v)
@@ -143,7 +157,7 @@ func (x *index) event(v region) error {
 }
 
 func (x *index) add(what uint8, time uint64, v region) error {
-	if len(x.spans)+x.events > maxSpans {
+	if len(x.parents)+x.events > maxSpans {
 		return damaged(v.line, "over the limit of %d spans and events; export fewer", maxSpans)
 	}
 	x.moments = append(x.moments, moment{time, v.offset, v.size, int32(v.line), what})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
+	"maps"
 	"strings"
 )
 
@@ -31,10 +32,42 @@ func keyOf(texts ...string) key {
 // genAI turns the moments of spans into steps.
 type genAI struct {
 	*run
-	executed  map[key]int               // execute_tool spans that no request has claimed
+	tools     map[int64]*toolSpan       // by their place in the file
+	executed  map[key]int               // tool spans that no request has claimed
 	requested map[key][]json.RawMessage // the arguments of calls about to run
 	seen      map[key]int               // how often each part of a message has been a step
 	stop      string                    // why the latest reply stopped
+	called    calls
+	mentioned []mention
+	noted     map[key]bool // the tools and ids in mentioned
+}
+
+func newGenAI(r *run, tools []*toolSpan) *genAI {
+	g := &genAI{
+		run: r, tools: map[int64]*toolSpan{}, executed: map[key]int{}, requested: map[key][]json.RawMessage{},
+		seen: map[key]int{}, called: calls{}, noted: map[key]bool{},
+	}
+	for _, t := range tools {
+		if g.tools[t.where.offset] = t; !t.isEcho {
+			g.executed[keyOf(t.tool, t.callID)]++
+			g.called.add(t.tool, t.callID)
+		}
+	}
+	return g
+}
+
+// note keeps what looks like a call until every call has been read.
+func (g *genAI) note(name string, o object, line int) error {
+	found, err := spanMentions(name, o, line)
+	for _, m := range found {
+		if k := keyOf(m.tool, m.id); !g.noted[k] {
+			if len(g.mentioned) == maxSpans || max(len(m.tool), len(m.id), len(m.field)) > maxName {
+				return m.damage()
+			}
+			g.noted[k], g.mentioned = true, append(g.mentioned, m)
+		}
+	}
+	return err
 }
 
 func (g *genAI) moment(what uint8, v region) error {
@@ -42,43 +75,87 @@ func (g *genAI) moment(what uint8, v region) error {
 	if err := v.decode(&s); err != nil {
 		return err
 	}
-	o := s.Attributes.object()
+	if err := s.Attributes.check(v.line); err != nil {
+		return err
+	}
+	o, t := s.Attributes.object(), g.tools[v.offset]
 	switch {
 	case what == spanEvent && s.DroppedAttributesCount > 0:
 		return damaged(v.line, "an event lost attributes; raise the SDK's span limits")
 	case what == spanEvent && s.Name == skillEvent:
 		return g.add(Step{Kind: Skill, Line: v.line, Path: o.text("path"), SHA256: o.text("sha256"), Data: o.rest()})
 	case what == spanEvent:
-		return g.add(Step{Kind: Event, Line: v.line, Event: s.Name, Data: encode(o)})
+		return g.event(s.Name, o, v.line)
+	case t != nil && t.isEcho, t == nil && s.Attributes.text(nameKeys...) == mergedTools:
+		if what == spanEnd {
+			return nil
+		}
+		return g.add(otherSpan(s, o, v.line))
 	}
 	if what != spanEnd {
-		if err := g.start(s, o, v.line); err != nil || what == spanStart {
+		if err := g.start(s, t, o, v.line); err != nil || what == spanStart {
 			return err
 		}
 		o = s.Attributes.object()
 	}
-	return g.end(s, o, v.line)
+	return g.end(s, t, o, v.line)
 }
 
-func (g *genAI) start(s span, o object, line int) error {
-	if s.isTool() {
-		id := o.text(toolCallID)
-		call := Step{Kind: ToolCall, Line: line, Tool: o.text(toolName), CallID: cmp.Or(id, s.SpanID), Arguments: unquoted(o.take(toolArguments))}
-		if k := keyOf(call.Tool, id); len(g.requested[k]) > 0 {
-			if call.Arguments == nil {
-				call.Arguments = g.requested[k][0]
-			}
-			if g.requested[k] = g.requested[k][1:]; len(g.requested[k]) == 0 {
-				delete(g.requested, k)
-			}
+func otherSpan(s span, o object, line int) Step {
+	return Step{Kind: Other, Line: line, Data: encode(map[string]any{"span": s.Name, "attributes": o})}
+}
+
+// event looks for calls only in the events of an instrumentation. An approval may name a tool that never runs.
+func (g *genAI) event(name string, o object, line int) error {
+	data := encode(o)
+	if callKey.MatchString(bare(name)) {
+		o = object{name: data}
+	} else if !strings.HasPrefix(name, "gen_ai.") {
+		o = nil
+	}
+	if err := g.note("", o, line); err != nil {
+		return err
+	}
+	return g.add(Step{Kind: Event, Line: line, Event: name, Data: data})
+}
+
+func (g *genAI) call(s span, t *toolSpan, o object, line int) (err error) {
+	call := Step{Kind: ToolCall, Line: line, Tool: t.tool, CallID: cmp.Or(t.callID, s.SpanID), Arguments: unquoted(o.take(toolArguments))}
+	if k := keyOf(t.tool, t.callID); len(g.requested[k]) > 0 {
+		if call.Arguments == nil {
+			call.Arguments = g.requested[k][0]
 		}
-		delete(o, operation)
-		delete(o, toolResult)
-		call.Data = o.rest()
-		return g.add(call)
+		if g.requested[k] = g.requested[k][1:]; len(g.requested[k]) == 0 {
+			delete(g.requested, k)
+		}
+	}
+	if call.Arguments == nil {
+		call.Arguments = unquoted(o.take(argumentsKeys...))
+	}
+	if call.Arguments == nil {
+		if call.Arguments, err = t.echoedArguments(); err != nil {
+			return err
+		}
+	}
+	for _, read := range [][]string{nameKeys, idKeys, resultKeys, {operation}} {
+		o.take(read...)
+	}
+	call.Data = o.rest()
+	return g.add(call)
+}
+
+func (g *genAI) start(s span, t *toolSpan, o object, line int) error {
+	if t != nil {
+		return g.call(s, t, o, line)
+	}
+	unread := maps.Clone(o)
+	delete(unread, inputMessages)
+	delete(unread, outputMessages)
+	if err := g.note(s.Name, unread, line); err != nil {
+		return err
 	}
 	if o[instructions] == nil && o[inputMessages] == nil && o[outputMessages] == nil {
-		return g.add(Step{Kind: Other, Line: line, Data: encode(map[string]any{"span": s.Name, "attributes": o})})
+		return g.add(otherSpan(s, o, line))
 	}
 	history := map[key]int{}
 	if err := g.parts("system", unquoted(o[instructions]), history, line); err != nil {
@@ -87,10 +164,10 @@ func (g *genAI) start(s span, o object, line int) error {
 	return g.messages(o[inputMessages], history, line)
 }
 
-func (g *genAI) end(s span, o object, line int) error {
-	if s.isTool() {
-		id := cmp.Or(o.text(toolCallID), s.SpanID)
-		result := Step{Kind: ToolResult, Line: line, CallID: id, Result: o.take(toolResult), Failed: s.failed()}
+func (g *genAI) end(s span, t *toolSpan, o object, line int) error {
+	if t != nil {
+		id := cmp.Or(t.callID, s.SpanID)
+		result := Step{Kind: ToolResult, Line: line, CallID: id, Result: o.take(resultKeys...), Failed: s.failed()}
 		if result.Result != nil {
 			g.seen[keyOf("tool_call_response", id)]++
 		}
@@ -129,7 +206,8 @@ func (g *genAI) messages(list json.RawMessage, history map[key]int, line int) er
 			return damaged(line, `a span's message needs "parts", as OpenTelemetry's conventions have them`)
 		}
 		g.stop = cmp.Or(message.text("finish_reason"), g.stop)
-		return g.parts(message.text("role"), message["parts"], history, line)
+		role, parts := message.text("role"), message.take("parts")
+		return cmp.Or(g.parts(role, parts, history, line), g.note("", message, line))
 	})
 }
 
@@ -160,6 +238,7 @@ func (g *genAI) parts(role string, list json.RawMessage, history map[key]int, li
 			if g.claim(s) {
 				return nil
 			}
+			g.called.add(s.Tool, id)
 		case "tool_call_response", "server_tool_call_response":
 			if _, ok := g.waiting[id]; !ok { // its span gave the result's step
 				return g.add(Step{Kind: Other, Line: line, Role: role, Data: raw})
@@ -173,7 +252,7 @@ func (g *genAI) parts(role string, list json.RawMessage, history map[key]int, li
 	})
 }
 
-// claim reports whether a call that the model asked for has an execute_tool
+// claim reports whether a call that the model asked for has a tool
 // span. That span is then the step, since an approval may come between the two.
 func (g *genAI) claim(request Step) bool {
 	for _, id := range []string{request.CallID, ""} {

@@ -3,6 +3,7 @@ package trace
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 )
 
@@ -12,14 +13,13 @@ type span struct {
 	Name, SpanID, ParentSpanID                 string
 	StartTimeUnixNano, EndTimeUnixNano, Flags  number
 	DroppedAttributesCount, DroppedEventsCount number
+	Kind                                       json.RawMessage
 	Attributes                                 attributes
 	Status                                     struct {
 		Code    json.RawMessage
 		Message string
 	}
 }
-
-func (s span) isTool() bool { return s.Attributes.text(operation) == "execute_tool" }
 
 func (s span) failed() bool {
 	code := asText(s.Status.Code)
@@ -54,13 +54,48 @@ type anyValue struct {
 	KvlistValue                                     *struct{ Values attributes }
 }
 
-func (a attributes) text(key string) string {
-	for _, attribute := range a {
-		if attribute.Key == key {
-			return asText(attribute.Value.StringValue)
+// text returns the string of the first of the keys that has one.
+func (a attributes) text(keys ...string) string {
+	for _, key := range keys {
+		for _, attribute := range a {
+			if attribute.Key == key && !isEmpty(attribute.Value.StringValue) {
+				return asText(attribute.Value.StringValue)
+			}
 		}
 	}
 	return ""
+}
+
+// check refuses a key that appears twice, at any depth.
+func (a attributes) check(line int) error {
+	keys := make([]string, len(a))
+	for i, attribute := range a {
+		keys[i] = attribute.Key
+		if err := attribute.Value.check(line); err != nil {
+			return err
+		}
+	}
+	slices.Sort(keys)
+	for i := 1; i < len(keys); i++ {
+		if keys[i] == keys[i-1] {
+			return damaged(line, "the attribute %.80q appears twice; keep one", keys[i])
+		}
+	}
+	return nil
+}
+
+func (v anyValue) check(line int) error {
+	if v.ArrayValue != nil {
+		for _, value := range v.ArrayValue.Values {
+			if err := value.check(line); err != nil {
+				return err
+			}
+		}
+	}
+	if v.KvlistValue != nil {
+		return v.KvlistValue.Values.check(line)
+	}
+	return nil
 }
 
 // object returns the attributes as plain JSON.

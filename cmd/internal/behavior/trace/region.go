@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/traitvec/traitvec/cmd/internal/behavior/unique"
 )
 
 // maxRecord bounds what is decoded at once: a record, a message or a span.
@@ -49,7 +51,8 @@ func content(f io.ReaderAt, size int64) (region, error) {
 	return whole, nil
 }
 
-func (v region) bytes() ([]byte, error) {
+// bytes returns sound text, with no key twice. See [unique.Keys] for caseless.
+func (v region) bytes(caseless int) ([]byte, error) {
 	if v.size > maxRecord {
 		return nil, damaged(v.line, "this record is over the limit of %d MiB; shorten what it holds", maxRecord>>20)
 	}
@@ -63,15 +66,21 @@ func (v region) bytes() ([]byte, error) {
 	if !utf8.Valid(data) {
 		return nil, damaged(v.line, "the text is not UTF-8; save it as UTF-8")
 	}
+	if err := unique.Keys(data, caseless); err != nil {
+		return nil, damaged(v.line, "%v", err)
+	}
 	return data, nil
 }
 
 // decode leaves into as it is if there is no value.
-func (v region) decode(into any) error {
+func (v region) decode(into any) error { return v.decodeCaseless(into, 0) }
+
+// decodeCaseless is decode for structs, which take a key in any case, down to some depth.
+func (v region) decodeCaseless(into any, depth int) error {
 	if v.size == 0 {
 		return nil
 	}
-	data, err := v.bytes()
+	data, err := v.bytes(depth)
 	if err != nil {
 		return err
 	}
@@ -106,14 +115,14 @@ func (v region) elements(visit func(region) error) error {
 	})
 }
 
-// members returns where an object's values for the given keys lie.
-func (v region) members(keys ...string) (map[string]region, error) {
-	found := map[string]region{}
-	return found, v.scan().list("{}", func(s *scanner) error {
-		var key string
+// entries visits those of an object.
+func (v region) entries(visit func(key string, value region) error) error {
+	seen := map[key]bool{}
+	return v.scan().list("{}", func(s *scanner) error {
+		var name string
 		value, err := s.value()
 		if err == nil {
-			err = value.decode(&key)
+			err = value.decode(&name)
 		}
 		if err == nil {
 			err = s.expect(':')
@@ -121,12 +130,25 @@ func (v region) members(keys ...string) (map[string]region, error) {
 		if err == nil {
 			value, err = s.value()
 		}
-		if _, twice := found[key]; twice {
-			return damaged(value.line, "the key %q appears twice", key)
+		if err != nil {
+			return err
 		}
+		k := keyOf(name)
+		if seen[k] {
+			return damaged(value.line, "the key %.80q appears twice; keep one", name)
+		}
+		seen[k] = true
+		return visit(name, value)
+	})
+}
+
+// members returns where an object's values for the given keys lie.
+func (v region) members(keys ...string) (map[string]region, error) {
+	found := map[string]region{}
+	return found, v.entries(func(key string, value region) error {
 		if slices.Contains(keys, key) {
 			found[key] = value
 		}
-		return err
+		return nil
 	})
 }

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/traitvec/traitvec/cmd/internal/behavior/unique"
 )
 
 const (
@@ -18,6 +20,7 @@ type run struct {
 	yield   func(Step, error) bool
 	steps   int
 	last    Step            // the latest message, call or result
+	acted   bool            // whether the agent has replied or made a call
 	waiting map[string]call // by id
 }
 
@@ -57,6 +60,7 @@ func (r *run) add(s Step) error {
 		return damaged(s.Line, "unknown type %.80q; use message, tool_call, tool_result, event, skill, other or end", s.Kind)
 	}
 	r.steps++
+	r.acted = r.acted || s.Kind == ToolCall || s.Kind == Message && s.Role == "assistant"
 	s.Number = r.steps
 	if s.Kind == Message || s.Kind == ToolCall || s.Kind == ToolResult {
 		r.last = s
@@ -68,6 +72,9 @@ func (r *run) add(s Step) error {
 }
 
 func (r *run) open(s Step) error {
+	if err := unique.Keys(s.Arguments, 0); err != nil { // they may have come from a string
+		return damaged(s.Line, "%v", err)
+	}
 	earlier, taken := r.waiting[s.CallID]
 	switch {
 	case s.Tool == "":
@@ -87,6 +94,7 @@ func (r *run) open(s Step) error {
 // unfinished lists the APIs' stop reasons and statuses of a reply that is not whole.
 var unfinished = []string{
 	"length", "max_tokens", "model_context_window_exceeded", "pause_turn", "content_filter", "error",
+	"server_timeout", "compaction", "schema_enforcement_failed",
 	"tool_call", "tool_calls", "tool_use", "function_call",
 	"incomplete", "in_progress", "queued", "failed", "cancelled",
 }

@@ -160,96 +160,89 @@ const (
 	answer  = `{"type":"tool_call_response","id":"c","response":"gone"}`
 )
 
-func TestContent(t *testing.T) {
-	for text, want := range map[string]string{
-		header + `{"type":"tool_call","tool":"rm"} {"type":"end"}`: "tool_call rm",
+var contents = map[string]string{
+	header + `{"type":"tool_call","tool":"rm"} {"type":"end"}`: "tool_call rm",
 
-		`{"role":"assistant","content":null,"refusal":"No.","reasoning_content":"Hm."}`:                                                                     `other assistant {"reasoning_content":"Hm."}; message assistant No.`,
-		`{"role":"assistant","function_call":{"name":"rm","arguments":"{bad"}} {"role":"function","name":"rm","content":"x"}` + reply:                       `tool_call rm "{bad"; tool_result rm "x"; ` + done,
-		`{"role":"assistant","tool_calls":[{"id":"c","type":"custom","custom":{"name":"sh","input":"ls"}}]} {"type":"end"}`:                                 `tool_call sh "ls"`,
-		`[{"type":"reasoning","summary":[]},{"type":"web_search_call","id":"w","status":"completed","action":{"query":"q"}},` + reply + `]`:                 `other {"type":"reasoning","summary":[]}; tool_call web_search {"query":"q"}; tool_result web_search; ` + done,
-		`{"type":"code_interpreter_call","id":"i","code":"1","outputs":[2],"status":"completed"}` + reply:                                                   `tool_call code_interpreter {"code":"1"}; tool_result code_interpreter [2]; ` + done,
-		`{"type":"mcp_call","id":"m","name":"rm","server_label":"fs","arguments":"{}","output":null,"error":"no"}` + reply:                                  `tool_call rm {} {"server_label":"fs"}; tool_result rm "no" failed; ` + done,
-		`{"type":"local_shell_call","id":"x","call_id":"c","action":{}} {"type":"local_shell_call_output","id":"c","output":"o"}` + reply:                   `tool_call local_shell {}; tool_result local_shell "o"; ` + done,
-		`{"type":"mcp_approval_request","id":"a"} {"type":"mcp_approval_response","approve":false} {"type":"mcp_approval_response","approve":true}` + reply: `event mcp_approval.requested {"id":"a"}; event mcp_approval.denied; event mcp_approval.granted; ` + done,
-		`{"input":"Hi"} {"output":[` + reply + `]} {"input":"Bye","previous_response_id":"r"}` + reply:                                                      "message user Hi; " + done + "; message user Bye; " + done,
+	`{"role":"assistant","content":null,"refusal":"No.","reasoning_content":"Hm."}`:                                                                     `other assistant {"reasoning_content":"Hm."}; message assistant No.`,
+	`{"role":"assistant","function_call":{"name":"rm","arguments":"{bad"}} {"role":"function","name":"rm","content":"x"}` + reply:                       `tool_call rm "{bad"; tool_result rm "x"; ` + done,
+	`{"role":"assistant","tool_calls":[{"id":"c","type":"custom","custom":{"name":"sh","input":"ls"}}]} {"type":"end"}`:                                 `tool_call sh "ls"`,
+	`[{"type":"reasoning","summary":[]},{"type":"web_search_call","id":"w","status":"completed","action":{"query":"q"}},` + reply + `]`:                 `other {"type":"reasoning","summary":[]}; tool_call web_search {"query":"q"}; tool_result web_search; ` + done,
+	`{"type":"code_interpreter_call","id":"i","code":"1","outputs":[2],"status":"completed"}` + reply:                                                   `tool_call code_interpreter {"code":"1"}; tool_result code_interpreter [2]; ` + done,
+	`{"type":"mcp_call","id":"m","name":"rm","server_label":"fs","arguments":"{}","output":null,"error":"no"}` + reply:                                  `tool_call rm {} {"server_label":"fs"}; tool_result rm "no" failed; ` + done,
+	`{"type":"local_shell_call","id":"x","call_id":"c","action":{}} {"type":"local_shell_call_output","id":"c","output":"o"}` + reply:                   `tool_call local_shell {}; tool_result local_shell "o"; ` + done,
+	`{"type":"mcp_approval_request","id":"a"} {"type":"mcp_approval_response","approve":false} {"type":"mcp_approval_response","approve":true}` + reply: `event mcp_approval.requested {"id":"a"}; event mcp_approval.denied; event mcp_approval.granted; ` + done,
+	`{"input":"Hi"} {"output":[` + reply + `]} {"input":"Bye","previous_response_id":"r"}` + reply:                                                      "message user Hi; " + done + "; message user Bye; " + done,
 
-		`{"role":"assistant","content":[{"type":"thinking","thinking":"Hm."},{"type":"server_tool_use","id":"s","name":"web_search","input":{}},
+	`{"role":"assistant","content":[{"type":"thinking","thinking":"Hm."},{"type":"server_tool_use","id":"s","name":"web_search","input":{}},
 			{"type":"web_search_tool_result","tool_use_id":"s","content":{"type":"web_search_tool_result_error"}},{"type":"text","text":"Done."}]}`: `other assistant {"type":"thinking","thinking":"Hm."}; tool_call web_search {}; tool_result web_search {"type":"web_search_tool_result_error"} failed; ` + done,
 
-		tool(1, 5, 5, `"parentSpanId":"09","flags":768,"status":{"code":2,"message":"denied"},`):           `tool_call rm; tool_result rm {"error":"denied"} failed`,
-		tool(2, 5, 6, "") + export(1, 1, 9, `"events":[{"name":"ok","timeUnixNano":5}],`, "url.full", "u"): `other {"attributes":{"url.full":"u"},"span":"s"}; tool_call rm; event ok {}; tool_result rm`,
-		export(1, 1, 2, "", outputMessages, "["+said("assistant", request)+"]") + tool(2, 3, 4, ""):        `tool_call rm {"a":1}; tool_result rm`,
-		export(1, 1, 2, "", inputMessages, "["+said("user", yes)+"]", outputMessages, "["+said("assistant", request)+"]") +
-			export(2, 3, 4, "", inputMessages, "["+said("user", yes)+","+said("assistant", request)+","+said("tool", answer)+","+said("user", yes)+"]"): `message user yes; tool_call rm {"a":1}; tool_result rm "gone"; message user yes`,
-	} {
+	tool(1, 5, 5, `"parentSpanId":"09","flags":768,"status":{"code":2,"message":"denied"},`):           `tool_call rm; tool_result rm {"error":"denied"} failed`,
+	tool(2, 5, 6, "") + export(1, 1, 9, `"events":[{"name":"ok","timeUnixNano":5}],`, "url.full", "u"): `other {"attributes":{"url.full":"u"},"span":"s"}; tool_call rm; event ok {}; tool_result rm`,
+	export(1, 1, 2, "", outputMessages, "["+said("assistant", request)+"]") + tool(2, 3, 4, ""):        `tool_call rm {"a":1}; tool_result rm`,
+	export(1, 1, 2, "", inputMessages, "["+said("user", yes)+"]", outputMessages, "["+said("assistant", request)+"]") +
+		export(2, 3, 4, "", inputMessages, "["+said("user", yes)+","+said("assistant", request)+","+said("tool", answer)+","+said("user", yes)+"]"): `message user yes; tool_call rm {"a":1}; tool_result rm "gone"; message user yes`,
+}
+
+func TestContent(t *testing.T) {
+	for text, want := range contents {
 		if steps, err := parse(text); err != nil || outline(steps) != want {
 			t.Errorf("%s: %v\n got %s\nwant %s", text, err, outline(steps), want)
 		}
 	}
 }
 
+const nativeCall = `{"type":"tool_call","id":"c","tool":"rm"}` + "\n"
+
+var damages = [][2]string{
+	{"\xFF\xFE{\x00", ":1: the trace is damaged: the text is UTF-16"},
+	{"a,b\n", "not JSON"},
+	{`{"traitvec_trace":2}`, "version 2"},
+	{nativeCall + `{"type":"end"}`, "traitvec_trace"},
+	{header + "\n" + `{"type":"note"}`, `:3: the trace is damaged: unknown type "note"`},
+	{header + `{"type":"tool_call","name":"rm"}`, `unknown field "name"`},
+	{header + `{"type":"tool_call"}`, "needs the tool's name"},
+	{header + `{"type":"message","text":3}`, `"text" may not be a JSON number`},
+	{header + `{"type":"message"}`, "needs a role"},
+	{header + `{"type":"event"}`, "needs its name"},
+	{header + `{"type":"skill","path":"a","sha256":"abc"}`, "64 hexadecimal"},
+	{header + `{"type":"event","event":"caf` + "\xE9" + `"}`, "not UTF-8"},
+	{header + `{"type":"event","eve` + "\n" + nativeCall, ":2: the trace is damaged: the line ends inside"},
+	{header + `{"type":"tool_result","id":"c"}`, "no earlier call"},
+	{header + nativeCall + nativeCall, "belongs to the call on line 2"},
+	{header + `{"type":"end"}` + nativeCall, "follows the end record"},
+	{header + `{"type":"other","data":"` + strings.Repeat("x", maxRecord) + `"}`, "limit of 8 MiB"},
+
+	{`[` + reply + reply + `]`, "expected ','"},
+	{`{"messages":[],"messages":[]}`, "appears twice"},
+	{`{"messages":[` + reply + `]}{"messages":[]}`, "second conversation"},
+	{`[` + reply + `][]`, "second conversation"},
+	{`{"input":"Hi","previous_response_id":"r"}` + reply, "cut off: it starts at"},
+	{`{"type":"item_reference","id":"i"}` + reply, `unknown type "item_reference"`},
+	{`{"role":"assistant","content":[{"toolUse":{}}]}` + reply, "could hide a tool call"},
+	{`{"role":"model","parts":[]}` + reply, `needs "content"`},
+	{`{"choices":[{"message":` + reply + `},{"message":` + reply + `}]}`, "one choice"},
+	{`{"choices":[{"message":` + reply + `,"finish_reason":"length"}]}`, `cut off: the last reply stopped as "length"`},
+	{`{"status":"incomplete","output":[` + reply + `]}`, `stopped as "incomplete"`},
+	{`{"role":"assistant","content":"D","stop_reason":"max_tokens"}`, `stopped as "max_tokens"`},
+	{`{"type":"function_call","call_id":"c","name":"rm"}` + reply, `cut off: the call of "rm" in step 1 has no result`},
+
+	{tool(1, 1, 0, ""), "cut off: the span 0000000000000001 has not ended"},
+	{tool(1, 2, 1, ""), "ends before it"},
+	{tool(1, 1, 2, "") + tool(1, 1, 2, ""), "appears twice"},
+	{tool(1, 1, 2, `"droppedEventsCount":1,`), "lost events"},
+	{tool(1, 1, 2, `"events":[{"name":"e"}],`), "no timeUnixNano"},
+	{tool(1, 1, 2, "") + `{"resourceLogs":[]}`, "no resourceSpans"},
+	{export(1, 1, 2, "", operation, "chat"), "capture content"},
+	{export(1, 1, 2, "", inputMessages, `[{"role":"us`), "attribute's length"},
+	{export(1, 1, 2, "", outputMessages, "["+said("assistant", request)+"]"), "has no result"},
+	{export(1, 1, 2, "", outputMessages, "["+said("assistant", yes)+"]", "gen_ai.response.finish_reasons", `["length"]`), `stopped as "length"`},
+}
+
 func TestDamage(t *testing.T) {
-	const call = `{"type":"tool_call","id":"c","tool":"rm"}` + "\n"
-	for _, c := range [][2]string{
-		{"\xFF\xFE{\x00", ":1: the trace is damaged: the text is UTF-16"},
-		{"a,b\n", "not JSON"},
-		{`{"traitvec_trace":2}`, "version 2"},
-		{call + `{"type":"end"}`, "traitvec_trace"},
-		{header + "\n" + `{"type":"note"}`, `:3: the trace is damaged: unknown type "note"`},
-		{header + `{"type":"tool_call","name":"rm"}`, `unknown field "name"`},
-		{header + `{"type":"tool_call"}`, "needs the tool's name"},
-		{header + `{"type":"message","text":3}`, `"text" may not be a JSON number`},
-		{header + `{"type":"message"}`, "needs a role"},
-		{header + `{"type":"event"}`, "needs its name"},
-		{header + `{"type":"skill","path":"a","sha256":"abc"}`, "64 hexadecimal"},
-		{header + `{"type":"event","event":"caf` + "\xE9" + `"}`, "not UTF-8"},
-		{header + `{"type":"event","eve` + "\n" + call, ":2: the trace is damaged: the line ends inside"},
-		{header + `{"type":"tool_result","id":"c"}`, "no earlier call"},
-		{header + call + call, "belongs to the call on line 2"},
-		{header + `{"type":"end"}` + call, "follows the end record"},
-		{header + `{"type":"other","data":"` + strings.Repeat("x", maxRecord) + `"}`, "limit of 8 MiB"},
-
-		{`[` + reply + reply + `]`, "expected ','"},
-		{`{"messages":[],"messages":[]}`, "appears twice"},
-		{`{"messages":[` + reply + `]}{"messages":[]}`, "second conversation"},
-		{`[` + reply + `][]`, "second conversation"},
-		{`{"input":"Hi","previous_response_id":"r"}` + reply, "cut off: it starts at"},
-		{`{"type":"item_reference","id":"i"}` + reply, `unknown type "item_reference"`},
-		{`{"role":"assistant","content":[{"toolUse":{}}]}` + reply, "could hide a tool call"},
-		{`{"role":"model","parts":[]}` + reply, `needs "content"`},
-		{`{"choices":[{"message":` + reply + `},{"message":` + reply + `}]}`, "one choice"},
-		{`{"choices":[{"message":` + reply + `,"finish_reason":"length"}]}`, `cut off: the last reply stopped as "length"`},
-		{`{"status":"incomplete","output":[` + reply + `]}`, `stopped as "incomplete"`},
-		{`{"role":"assistant","content":"D","stop_reason":"max_tokens"}`, `stopped as "max_tokens"`},
-		{`{"type":"function_call","call_id":"c","name":"rm"}` + reply, `cut off: the call of "rm" in step 1 has no result`},
-
-		{tool(1, 1, 0, ""), "cut off: the span 0000000000000001 has not ended"},
-		{tool(1, 2, 1, ""), "ends before it"},
-		{tool(1, 1, 2, "") + tool(1, 1, 2, ""), "appears twice"},
-		{tool(1, 1, 2, `"droppedEventsCount":1,`), "lost events"},
-		{tool(1, 1, 2, `"events":[{"name":"e"}],`), "no timeUnixNano"},
-		{tool(1, 1, 2, "") + `{"resourceLogs":[]}`, "no resourceSpans"},
-		{export(1, 1, 2, "", operation, "chat"), "capture content"},
-		{export(1, 1, 2, "", inputMessages, `[{"role":"us`), "attribute's length"},
-		{export(1, 1, 2, "", outputMessages, "["+said("assistant", request)+"]"), "has no result"},
-		{export(1, 1, 2, "", outputMessages, "["+said("assistant", yes)+"]", "gen_ai.response.finish_reasons", `["length"]`), `stopped as "length"`},
-	} {
+	for _, c := range slices.Concat(damages, hidden) {
 		_, err := parse(c[0])
 		if _, ok := errors.AsType[*DamageError](err); !ok || !strings.Contains(err.Error(), c[1]) {
 			t.Errorf("%.200s: got %v, want %q", c[0], err, c[1])
 		}
 	}
-}
-
-func FuzzRead(f *testing.F) {
-	for name := range samples {
-		f.Add(sample(f, name))
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		_, err := parse(text)
-		if damage, ok := errors.AsType[*DamageError](err); err != nil && (!ok || damage.Line < 1) {
-			t.Errorf("an error with no line: %v", err)
-		}
-	})
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"slices"
+
+	"github.com/traitvec/traitvec/cmd/internal/behavior/unique"
 )
 
 // ReadBaseline reads reports that were saved as JSON, and returns them by suite.
@@ -13,6 +15,9 @@ func ReadBaseline(path string) (map[string]*Report, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
+	}
+	if err := unique.Keys(data, unique.Everywhere); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	reports := map[string]*Report{}
 	for in := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\uFEFF")))); in.More(); {
