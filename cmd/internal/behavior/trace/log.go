@@ -149,6 +149,8 @@ func (l *messageLog) item(v region) error {
 		return l.add(s)
 	case kind == "message", kind == "" && o["role"] != nil:
 		return l.message(o, v.line)
+	case o["traitvec_trace"] != nil, o["resourceSpans"] != nil:
+		return damaged(v.line, "traitvec's header or an OTLP export is inside a list or a message log; write one record a line, with this one first")
 	case kind == "":
 		return damaged(v.line, `this is no message, request, response or OTLP export; traitvec's own format starts with {"traitvec_trace":1}`)
 	default:

@@ -196,6 +196,8 @@ const nativeCall = `{"type":"tool_call","id":"c","tool":"rm"}` + "\n"
 var damages = [][2]string{
 	{"\xFF\xFE{\x00", ":1: the trace is damaged: the text is UTF-16"},
 	{"a,b\n", "not JSON"},
+	{`[` + header + `]`, "inside a list"},
+	{`[` + tool(1, 1, 2, "") + `]`, "inside a list"},
 	{`{"traitvec_trace":2}`, "version 2"},
 	{nativeCall + `{"type":"end"}`, "traitvec_trace"},
 	{header + "\n" + `{"type":"note"}`, `:3: the trace is damaged: unknown type "note"`},
