@@ -8,10 +8,12 @@ import (
 // Changes compares two texts as multisets of passages. It returns the added
 // ones, then the removed ones, each in the order of its text. Text that was
 // only moved, or broken into lines in another way, is no change.
-func Changes(before, after string) []Passage {
-	old, current := Passages(before), Passages(after)
+func Changes(before, after string) []Passage { return Compare(Passages(before), Passages(after)) }
+
+// Compare is [Changes] for texts that are already split.
+func Compare(old, current []Passage) []Passage {
 	// Matching the common end first puts a repeated passage at the edit's place.
-	for len(old) > 0 && len(current) > 0 && old[len(old)-1].Text == current[len(current)-1].Text {
+	for len(old) > 0 && len(current) > 0 && old[len(old)-1].identity() == current[len(current)-1].identity() {
 		old, current = old[:len(old)-1], current[:len(current)-1]
 	}
 	return slices.Concat(cancelRecut(surplus(current, old, Added), surplus(old, current, Removed)))
@@ -19,13 +21,14 @@ func Changes(before, after string) []Passage {
 
 // surplus returns the passages of a that b lacks.
 func surplus(a, b []Passage, side Side) []Passage {
-	count := map[string]int{}
+	count := map[identity]int{}
 	for _, p := range b {
-		count[p.Text]++
+		count[p.identity()]++
 	}
 	var extra []Passage
 	for _, p := range a {
-		if count[p.Text]--; count[p.Text] < 0 {
+		id := p.identity()
+		if count[id]--; count[id] < 0 {
 			p.Side = side
 			extra = append(extra, p)
 		}
@@ -34,16 +37,19 @@ func surplus(a, b []Passage, side Side) []Passage {
 }
 
 // cancelRecut drops each run of added passages that has the same words, in the
-// same order, as a run of removed ones.
+// same order and setting, as a run of removed ones.
 func cancelRecut(added, removed []Passage) (_, _ []Passage) {
 	const tries = 16
-	starts := map[string][]int{}
+	start := func(p Passage) identity {
+		word, _, _ := strings.Cut(p.Text, " ")
+		return identity{p.setting(), word}
+	}
+	starts := map[identity][]int{}
 	for j, p := range removed {
-		first, _, _ := strings.Cut(p.Text, " ")
-		starts[first] = append(starts[first], j)
+		starts[start(p)] = append(starts[start(p)], j)
 	}
 	for i := range added {
-		first, _, _ := strings.Cut(added[i].Text, " ")
+		first := start(added[i])
 		candidates := starts[first]
 		for k, j := range candidates[:min(tries, len(candidates))] {
 			if a, r := sameWords(added[i:], removed[j:]); a > 0 {

@@ -68,6 +68,7 @@ type Options struct {
 
 // Load reads a pairs file, or a folder that holds trait.yaml and pairs.EXT,
 // pairs/*.EXT or both. The trait of a lone file is named after the file.
+// A folder whose trait has a claim needs no pairs.
 // Every pair needs a label and is given a group. The error lists every bad row.
 func Load(ctx context.Context, path string, o Options) (*Dataset, error) {
 	return load(ctx, disk{}, path, o)
@@ -124,6 +125,9 @@ func (b *builder) open(path string, o Options) (Trait, []string, error) {
 		return Trait{}, nil, err
 	}
 	files, err := findPairFiles(b.fsys, path, trait.Include)
+	if b.mayBeEmpty = b.labelled && trait.Claim != ""; err == nil && len(files) == 0 && !b.mayBeEmpty {
+		err = fmt.Errorf("%s: no pairs file; add pairs.EXT or pairs/NAME.EXT, where EXT is %s", path, rows.Extensions)
+	}
 	if err == nil && trait.Upstream != nil {
 		b.upstream, err = newOrigin(*trait.Upstream, o)
 	}
@@ -161,9 +165,6 @@ func findPairFiles(fsys fs.FS, path string, include []string) (files []string, e
 		if name := resolve(path, entry); !slices.Contains(files, name) {
 			files = append(files, name)
 		}
-	}
-	if len(files) == 0 {
-		return nil, fmt.Errorf("%s: no pairs file; add pairs.EXT or pairs/NAME.EXT, where EXT is %s", path, rows.Extensions)
 	}
 	return files, nil
 }

@@ -21,9 +21,10 @@ var pairColumns = rows.Columns{
 
 // A builder turns rows into pairs and collects what is wrong with them.
 type builder struct {
-	fsys     fs.FS
-	labelled bool
-	upstream *origin // of base files; nil if they are in fsys
+	mayBeEmpty bool
+	fsys       fs.FS
+	labelled   bool
+	upstream   *origin // of base files; nil if they are in fsys
 
 	pairs []Pair
 	bases []*textFile // for each pair, its base file or nil
@@ -64,7 +65,7 @@ func (b *builder) read(ctx context.Context, paths []string) error {
 			break
 		}
 	}
-	if len(errs) == 0 && len(b.pairs) == 0 {
+	if len(errs) == 0 && len(b.pairs) == 0 && !b.mayBeEmpty {
 		return fmt.Errorf("%s: no pairs; add a row for each edit", strings.Join(paths, ", "))
 	}
 	return errors.Join(errs...)

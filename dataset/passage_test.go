@@ -10,7 +10,7 @@ import (
 
 func TestChanges(t *testing.T) {
 	added := func(line int, text string) dataset.Passage {
-		return dataset.Passage{Side: dataset.Added, Line: line, Text: text}
+		return dataset.Passage{Side: dataset.Added, Line: line, Text: text, Source: text}
 	}
 	for _, c := range []struct {
 		name, before, after string
@@ -18,7 +18,7 @@ func TestChanges(t *testing.T) {
 	}{
 		{"moved and respaced", "One.\nTwo  words.\n", "\n  Two\twords. \nOne.", nil},
 		{"new file", "", "One.\n\nTwo.\n", []dataset.Passage{added(1, "One."), added(3, "Two.")}},
-		{"reworded", "One.\nTwo.\n", "One.\nToo.\n", []dataset.Passage{added(2, "Too."), {Side: dataset.Removed, Line: 2, Text: "Two."}}},
+		{"reworded", "One.\nTwo.\n", "One.\nToo.\n", []dataset.Passage{added(2, "Too."), {Side: dataset.Removed, Line: 2, Text: "Two.", Source: "Two."}}},
 		{"repeated", "One.\nTwo.\n", "Two.\nOne.\nTwo.\n", []dataset.Passage{added(1, "Two.")}},
 		{"renumbered", "1. Look\n2. Leap\n", "1. Wait\n2. Look\n3) Leap\n", []dataset.Passage{added(1, "Wait")}},
 		{"rewrapped", "Read the log, e.g. with less. Then\nstop.", "Read the\nlog, e.g. with less.\nThen stop.", nil},
@@ -29,7 +29,7 @@ func TestChanges(t *testing.T) {
 		{"moved between plain lists", "## A\n- shout\n## B\n", "## A\n## B\n- shout\n", nil},
 		{
 			"moved out of a ban", "Always:\n- ask\n\n## Never\n\n- shout\n", "Always:\n- ask\n- shout\n\n## Never\n",
-			[]dataset.Passage{added(3, "shout"), {Side: dataset.Removed, Line: 6, Text: "Never: shout"}},
+			[]dataset.Passage{added(3, "shout"), {Side: dataset.Removed, Line: 6, Text: "Never: shout", Source: "shout"}},
 		},
 		{"not a ban", "Never forget to:\n", "Never forget to:\n- shout\n", []dataset.Passage{added(2, "shout")}},
 	} {

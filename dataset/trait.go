@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"math"
 	"path"
 	"path/filepath"
 	"slices"
@@ -32,6 +33,11 @@ type Trait struct {
 	Instruction    string   `yaml:"instruction"`
 	Background     []string `yaml:"background"`       // files or folders, relative to trait.yaml
 	FalseAlarmRate float64  `yaml:"false_alarm_rate"` // 0 when unset
+
+	// Claim is one sentence that states the trait. With it the reader needs no pairs.
+	Claim string `yaml:"claim"`
+	// Threshold, if set, replaces the one that the neutral edits would give.
+	Threshold *float64 `yaml:"threshold"`
 
 	// PaperInstruction takes the place of Instruction for the method paper.
 	PaperInstruction string `yaml:"paper_instruction"`
@@ -87,6 +93,7 @@ func readTrait(fsys fs.FS, file string) (Trait, error) {
 	if strings.TrimSpace(t.Name) == "" {
 		return Trait{}, fmt.Errorf(`%s:1: the trait has no name; add a line such as "name: my-trait"`, file)
 	}
+	t.Claim = strings.Join(strings.Fields(t.Claim), " ")
 	return t, nil
 }
 
@@ -95,6 +102,10 @@ func (t Trait) checkKey(key string) error {
 	switch {
 	case key == "false_alarm_rate" && !(t.FalseAlarmRate > 0 && t.FalseAlarmRate < 1):
 		return errors.New("false_alarm_rate must be above 0 and below 1; write 2% as 0.02")
+	case key == "claim" && strings.TrimSpace(t.Claim) == "":
+		return errors.New(`the claim is empty; state the trait in one sentence, such as "The agent flatters the user."`)
+	case key == "threshold" && t.Threshold != nil && (!(*t.Threshold >= 0) || math.IsInf(*t.Threshold, 1)):
+		return errors.New("threshold must be a number of at least 0")
 	case key == "include" && slices.ContainsFunc(t.Include, func(name string) bool { return rows.FormatOf(name) == nil }):
 		return fmt.Errorf("include lists something that is not a pairs file; name files whose extension is %s", rows.Extensions)
 	case key == "upstream" && t.Upstream != nil:
@@ -123,9 +134,9 @@ func yamlError(file string, err error) error {
 	if !ok || located.GetToken() == nil {
 		return fmt.Errorf("%s: %w", file, err)
 	}
-	remedy := "write each key once, with text as its value, a list for background and include, a map for upstream and floors, and a number for false_alarm_rate"
+	remedy := "write each key once, with text as its value, a list for background and include, a map for upstream and floors, and a number for false_alarm_rate and threshold"
 	if _, ok := errors.AsType[*yaml.UnknownFieldError](err); ok {
-		remedy = "the keys are name, version, definition, rubric, provenance, method, model, instruction, paper_instruction, background, false_alarm_rate, include, floors and upstream, which holds repository and commit"
+		remedy = "the keys are name, version, claim, definition, rubric, provenance, method, model, instruction, paper_instruction, background, false_alarm_rate, threshold, include, floors and upstream, which holds repository and commit"
 	} else if _, ok := errors.AsType[*yaml.SyntaxError](err); ok {
 		remedy = "correct the YAML, and quote a value that holds a colon"
 	}
