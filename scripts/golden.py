@@ -29,7 +29,8 @@ REAL_MODELS = [
     "sentence-transformers/all-MiniLM-L6-v2",
     "sentence-transformers/all-mpnet-base-v2",
 ]
-TOKENIZERS = [*REAL_MODELS, "intfloat/e5-small-v2", "google-bert/bert-base-cased"]
+READER = "cross-encoder/nli-deberta-v3-base"
+TOKENIZERS = [*REAL_MODELS, "intfloat/e5-small-v2", "google-bert/bert-base-cased", READER]
 TINY_CONTEXT = 64
 TINY_WIDTH = 32
 
@@ -283,13 +284,25 @@ def digest(tokenizer: Tokenizer, lines: Iterable[str]) -> str:
     return h.hexdigest()
 
 
+def load_tokenizer(name: str) -> Tokenizer:
+    spec = json.loads(Path(hf_hub_download(name, "tokenizer.json")).read_bytes())
+    if name == READER:  # for which the text of a special token stays text
+        specials = {token["content"] for token in spec["added_tokens"]}
+        spec["added_tokens"] = []
+        for piece in spec["model"]["vocab"]:
+            if piece[0] in specials:
+                piece[0] = " " + piece[0]
+    tokenizer = Tokenizer.from_str(json.dumps(spec))
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+    return tokenizer
+
+
 def write_token_digests(corpus: Path) -> None:
     inputs = {"corpus": corpus_lines(corpus), "runes": rune_lines()}
     digests = {}
     for name in TOKENIZERS:
-        tokenizer = Tokenizer.from_file(hf_hub_download(name, "tokenizer.json"))
-        tokenizer.no_truncation()
-        tokenizer.no_padding()
+        tokenizer = load_tokenizer(name)
         digests[name] = {key: digest(tokenizer, lines) for key, lines in inputs.items()}
     counts = {key: len(lines) for key, lines in inputs.items()}
     write_json(

@@ -1,7 +1,6 @@
 package local_test
 
 import (
-	"path/filepath"
 	"slices"
 	"testing"
 
@@ -10,12 +9,12 @@ import (
 )
 
 // staysClose checks fast precision, which is exact where the processor lacks it.
-func staysClose(t *testing.T, model string) {
+func staysClose(t *testing.T, o local.Options, cases string) {
 	t.Helper()
-	_, texts := golden(t, filepath.Base(model))
-	warned := false
-	o := local.Options{Model: model, Fast: true, Warn: func(error) { warned = true }}
-	exact, fast := run(t, local.Options{Model: model}, texts...), run(t, o, texts...)
+	_, texts := golden(t, cases)
+	model, warned, exact := o.Model, false, run(t, o, texts...)
+	o.Fast, o.Warn = true, func(error) { warned = true }
+	fast := run(t, o, texts...)
 	var distances []float64
 	for i, text := range texts {
 		distances = append(distances, distance(exact[i].Vector, fast[i].Vector))
@@ -30,7 +29,9 @@ func staysClose(t *testing.T, model string) {
 	}
 }
 
-func TestFastDecoderStaysClose(t *testing.T) { staysClose(t, models+"tiny-qwen3") }
+func TestFastDecoderStaysClose(t *testing.T) {
+	staysClose(t, local.Options{Model: models + "tiny-qwen3"}, "tiny-qwen3")
+}
 
 func TestPrecisionIsPartOfTheIdentity(t *testing.T) {
 	exact, err := local.Open(t.Context(), local.Options{Model: models + "tiny-mpnet"})

@@ -1,16 +1,21 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"github.com/traitvec/traitvec/embed/internal/model"
 	"github.com/traitvec/traitvec/embed/internal/network"
 	"github.com/traitvec/traitvec/embed/internal/safetensors"
+	"github.com/traitvec/traitvec/internal/reader"
 )
 
 // files are a model's large files, which may not be downloaded yet.
@@ -18,13 +23,15 @@ type files struct {
 	*model.Model
 	shards []string
 	digest string
+	// adapter is set for the reader.
+	adapter []byte
 	// size counts their bytes, and missing those still to download.
 	size, missing int64
 }
 
 // findFiles also takes the digest: of what sha256sum prints for the files that
-// define the network, and then a line with the context.
-func findFiles(ctx context.Context, m *model.Model) (*files, error) {
+// define the network, then a line with the context, and then one for any adapter.
+func findFiles(ctx context.Context, m *model.Model, adapted bool) (*files, error) {
 	shards, err := m.Shards(ctx)
 	if err != nil {
 		return nil, err
@@ -41,8 +48,40 @@ func findFiles(ctx context.Context, m *model.Model) (*files, error) {
 			f.missing += info.Size
 		}
 	}
-	f.digest = fmt.Sprintf("sha256:%x", sha256.Sum256(fmt.Appendf(listing, "%d\n", m.Context)))
+	listing = fmt.Appendf(listing, "%d\n", m.Context)
+	if adapted {
+		if f.adapter, err = findAdapter(m, listing); err != nil {
+			return nil, err
+		}
+		listing = fmt.Appendf(listing, "%x  %s\n", sha256.Sum256(f.adapter), reader.AdapterFile)
+	}
+	f.digest = fmt.Sprintf("sha256:%x", sha256.Sum256(listing))
 	return f, nil
+}
+
+// findAdapter returns the adapter in the model's folder, or else ours, if the listing is that of its base.
+func findAdapter(m *model.Model, listing []byte) ([]byte, error) {
+	if m.Repo.Folder != "" {
+		if data, err := os.ReadFile(filepath.Join(m.Repo.Folder, reader.AdapterFile)); !errors.Is(err, fs.ErrNotExist) {
+			return data, err
+		}
+	}
+	if fmt.Sprintf("%x", sha256.Sum256(listing)) != reader.BaseDigest {
+		return nil, fmt.Errorf("%w: its files are not those of %s@%s, for which the adapter was made", ErrNotReader, reader.Model, reader.Revision)
+	}
+	return []byte(reader.Adapter), nil
+}
+
+// tokenizer puts the instruction before each text or, for the reader, beside it.
+func (f *files) tokenizer(ctx context.Context, instruction string) (*model.Reader, error) {
+	if f.adapter == nil {
+		return f.Reader(ctx, instruction)
+	}
+	r, err := f.Reader(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	return r, r.Beside(cmp.Or(instruction, reader.SharedClaim), reader.Context)
 }
 
 // checkRoom refuses a download that would be of no use. Weights that are
@@ -66,6 +105,13 @@ func (f *files) checkRoom(warn func(error)) error {
 }
 
 func (f *files) network(ctx context.Context, fast bool) (*safetensors.Weights, network.Network, error) {
+	o := network.Options{Fast: fast}
+	if f.adapter != nil {
+		var err error
+		if o.Adapter, err = safetensors.Parse(f.adapter); err != nil {
+			return nil, nil, fmt.Errorf("%s: %w", reader.AdapterFile, err)
+		}
+	}
 	var paths []string
 	for _, shard := range f.shards {
 		path, err := f.Repo.Fetch(ctx, shard)
@@ -78,7 +124,7 @@ func (f *files) network(ctx context.Context, fast bool) (*safetensors.Weights, n
 	if err != nil {
 		return nil, nil, err
 	}
-	net, err := network.New(f.Config, weights, fast)
+	net, err := network.New(f.Config, weights, o)
 	if err != nil {
 		return nil, nil, errors.Join(err, weights.Close())
 	}

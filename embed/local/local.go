@@ -1,6 +1,6 @@
 // Package local runs embedding models in this process, on the CPU.
 //
-// [Open] takes a model of the BERT, MPNet or Qwen3 family from the Hugging Face
+// [Open] takes a model of the BERT, MPNet, DeBERTa-v3 or Qwen3 family from the Hugging Face
 // hub or a folder.
 package local
 
@@ -20,6 +20,7 @@ import (
 	"github.com/traitvec/traitvec/embed/internal/safetensors"
 	"github.com/traitvec/traitvec/internal/hub"
 	"github.com/traitvec/traitvec/internal/kernel"
+	"github.com/traitvec/traitvec/internal/reader"
 )
 
 // A backend's name changes whenever a text's bits would.
@@ -33,13 +34,21 @@ const (
 // "layers:1,2,3". For a decoder it is the standard embedding.
 const InnerLayers = model.InnerLayers
 
+// Reader is the pooling of the reader, a DeBERTa-v3 entailment model with an
+// adapter that is compiled in. Its instruction is the claim that it judges. With
+// none, it judges those of the shipped traits, in one pass.
+const Reader = reader.Pooling
+
+// ErrNotReader is wrapped when the pooling is [Reader], and the model cannot be that.
+var ErrNotReader = model.ErrNotReader
+
 // Options says which model to run, and how.
 type Options struct {
 	// Model is a hub name or a folder.
 	Model string
 	// Revision is a hub commit, branch or tag. The default is main.
 	Revision string
-	// Pooling is "" for the model's standard embedding, [InnerLayers], or the
+	// Pooling is "" for the model's standard embedding, [InnerLayers], [Reader], or the
 	// Pooling of an [embed.Identity].
 	Pooling string
 	// Instruction is put before each text, in the model's template.
@@ -82,6 +91,9 @@ func Open(ctx context.Context, o Options) (*Embedder, error) {
 		return nil, fmt.Errorf("%s: %w", o.Model, err)
 	}
 	width := len(pooling.Layers) * m.Config.Width
+	if name == Reader {
+		width += reader.State
+	}
 	dimensions := cmp.Or(o.Dimensions, width)
 	if dimensions != width && name != m.PoolingName() {
 		return nil, fmt.Errorf("%s: only the standard embedding can be shortened, and not %s; leave the dimensions unset", o.Model, name)
@@ -89,7 +101,7 @@ func Open(ctx context.Context, o Options) (*Embedder, error) {
 	if dimensions < 1 || dimensions > width {
 		return nil, fmt.Errorf("%s: cannot keep %d dimensions; choose from 1 to %d", o.Model, dimensions, width)
 	}
-	files, err := findFiles(ctx, m)
+	files, err := findFiles(ctx, m, name == Reader)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", o.Model, err)
 	}
@@ -133,7 +145,7 @@ func (e *Embedder) load(ctx context.Context) (err error) {
 	if err := e.files.checkRoom(e.warn); err != nil {
 		return err
 	}
-	if e.reader, err = e.files.Reader(ctx, e.identity.Instruction); err != nil {
+	if e.reader, err = e.files.tokenizer(ctx, e.identity.Instruction); err != nil {
 		return err
 	}
 	e.weights, e.network, err = e.files.network(ctx, e.identity.Backend == fastBackend)
@@ -141,7 +153,8 @@ func (e *Embedder) load(ctx context.Context) (err error) {
 }
 
 // Embed implements [embed.Embedder]. A text longer than the context is read in
-// equal windows, whose vectors are averaged.
+// equal windows, whose vectors are averaged. The reader takes its verdicts from
+// the most telling one.
 func (e *Embedder) Embed(ctx context.Context, texts []string) ([]embed.Embedding, error) {
 	if len(texts) == 0 {
 		return nil, nil
@@ -166,11 +179,26 @@ func (e *Embedder) Embed(ctx context.Context, texts []string) ([]embed.Embedding
 		for _, ids := range parts {
 			tokens = append(tokens, len(ids))
 		}
-		out[i] = model.Combine(tokens, pooled[:len(parts)], e.identity.Dimensions)
+		out[i] = e.combine(tokens, pooled[:len(parts)])
 		pooled = pooled[len(parts):]
-		if math.IsNaN(float64(out[i].Vector[0])) {
+		if slices.ContainsFunc(out[i].Vector, func(x float32) bool { return math.IsNaN(float64(x)) }) {
 			return nil, fmt.Errorf("%s gave a vector that is zero or not finite; its weights may be damaged", e.identity.Model)
 		}
 	}
 	return out, nil
+}
+
+// combine makes a text's embedding from its windows' counts of tokens and pooled vectors.
+func (e *Embedder) combine(tokens []int, pooled [][]float32) embed.Embedding {
+	if e.identity.Pooling != Reader {
+		return model.Combine(tokens, pooled, e.identity.Dimensions)
+	}
+	width := e.identity.Dimensions - reader.State
+	var verdicts [][]float32
+	for _, vector := range pooled {
+		verdicts = append(verdicts, vector[width:])
+	}
+	out := model.Combine(tokens, pooled, width)
+	out.Vector = reader.Embedding(out.Vector, verdicts, e.identity.Instruction == "")
+	return out
 }

@@ -32,6 +32,7 @@ type Options struct {
 type Repo struct {
 	Name     string // the hub name, or the folder's base name
 	Revision string // the commit, or "" for a folder
+	Folder   string // the folder's path, or "" for a hub name
 
 	dir      string  // the folder, or the snapshot in the cache
 	cache    cache   // unset for a folder
@@ -65,7 +66,7 @@ func Open(ctx context.Context, nameOrFolder string, o Options) (*Repo, error) {
 		if err != nil {
 			return nil, err
 		}
-		return &Repo{Name: filepath.Base(dir), dir: dir}, nil
+		return &Repo{Name: filepath.Base(dir), Folder: dir, dir: dir}, nil
 	}
 	switch _, err := os.Stat(nameOrFolder); {
 	case o.Revision != "" && isName(nameOrFolder):

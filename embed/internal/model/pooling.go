@@ -1,6 +1,7 @@
 package model
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"strconv"
@@ -8,10 +9,14 @@ import (
 
 	"github.com/traitvec/traitvec/embed"
 	"github.com/traitvec/traitvec/embed/internal/network"
+	"github.com/traitvec/traitvec/internal/reader"
 )
 
 // InnerLayers asks for the layers that suit passages.
 const InnerLayers = "layers"
+
+// ErrNotReader means that the reader's pooling was asked of another kind of network.
+var ErrNotReader = errors.New("the model is not the reader")
 
 // PoolingName names the model's standard pooling.
 func (m *Model) PoolingName() string {
@@ -23,6 +28,11 @@ func (m *Model) Pooling(name string) (network.Pooling, string, error) {
 	standard := m.PoolingName()
 	if name == "" || name == standard || name == InnerLayers && m.Config.Decoder() {
 		return network.Pooling{Layers: []int{m.Config.Layers}, Token: m.token}, standard, nil
+	}
+	if name == reader.Pooling && m.Config.Judges() {
+		return network.Pooling{Layers: []int{reader.Layer(m.Config.Layers)}, Token: network.Mean}, name, nil
+	} else if name == reader.Pooling {
+		return network.Pooling{}, "", fmt.Errorf("%w: it is %s, and this model is a %s", ErrNotReader, reader.Model, m.Config.Type)
 	}
 	if name == InnerLayers {
 		var numbers []string

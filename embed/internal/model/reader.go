@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/traitvec/traitvec/embed/internal/bpe"
+	"github.com/traitvec/traitvec/embed/internal/network"
+	"github.com/traitvec/traitvec/embed/internal/unigram"
 	"github.com/traitvec/traitvec/embed/internal/wordpiece"
 )
 
@@ -37,21 +39,41 @@ func (m *Model) Reader(ctx context.Context, instruction string) (*Reader, error)
 		return nil, err
 	}
 	r := &Reader{Prompt: Prompt(m.Config.Type, instruction), context: m.Context, vocabulary: m.Config.Vocabulary}
-	if m.Config.Decoder() {
-		tokenizer, err := bpe.Load(data)
-		if err != nil {
-			return nil, err
+	return r, r.load(m.Config.Tokenizer(), data)
+}
+
+func (r *Reader) load(kind network.Tokenizer, data []byte) (err error) {
+	var tokenizer interface {
+		Encode(string) ([]int32, error)
+		Specials() (first, last int32)
+	}
+	switch kind {
+	case network.BytePairs:
+		pairs, err := bpe.Load(data)
+		if err == nil {
+			r.encode, r.tail = pairs.Encode, []int32{pairs.End()}
 		}
-		r.encode, r.tail = tokenizer.Encode, []int32{tokenizer.End()}
-		return r, nil
+		return err
+	case network.Unigram:
+		tokenizer, err = unigram.Load(data)
+	case network.WordPiece:
+		tokenizer, err = wordpiece.Load(data)
 	}
-	tokenizer, err := wordpiece.Load(data)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		first, last := tokenizer.Specials()
+		r.encode, r.head, r.tail = tokenizer.Encode, []int32{first}, []int32{last}
 	}
-	first, last := tokenizer.Specials()
-	r.encode, r.head, r.tail = tokenizer.Encode, []int32{first}, []int32{last}
-	return r, nil
+	return err
+}
+
+// Beside makes each sequence a pair, of the text and the claim, in at most context tokens.
+func (r *Reader) Beside(claim string, context int) error {
+	ids, err := r.encode(claim)
+	r.tail, r.context = slices.Concat(r.tail, ids, r.tail), min(r.context, context)
+	if err == nil && 2*(len(r.head)+len(r.tail)) > r.context {
+		return fmt.Errorf("the claim takes %d tokens, and the limit is %d; state the trait in one short sentence", len(ids), r.context/2-3)
+	}
+	return err
 }
 
 // Count returns the tokens of the text as one sequence, with the prompt and

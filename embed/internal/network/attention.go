@@ -23,6 +23,8 @@ type attention struct {
 	runs            [][]keyRun // for each panel of queries
 	// narrow means that scores are computed in bfloat16, from the workspace's narrowK.
 	narrow bool
+	// relative, if set, adds DeBERTa's position terms for the present layer.
+	relative *relativeScorer
 }
 
 // A positionBias gives, for each head, what is added to the unscaled score of
@@ -104,6 +106,11 @@ func (a *attention) Forward(s *workspace, q kernel.Panels, firstPanel int) {
 		kernel.Narrow(&s.narrowQ, q, s.threads)
 		queries, keys, tile, depth = s.narrowQ, s.narrowK, kernel.NarrowTile, a.headSize/2
 	}
+	terms := 1
+	if a.relative != nil {
+		terms = 3
+		a.relative.prepare(s, q, a.heads, a.headSize)
+	}
 	kernel.Parallel(s.threads, a.heads*q.Len(), func(worker, job int) {
 		head, p := job/q.Len(), job%q.Len()
 		runs := a.runs[firstPanel+p]
@@ -126,7 +133,10 @@ func (a *attention) Forward(s *workspace, q kernel.Panels, firstPanel int) {
 				rest = rest[kernel.TileSize:]
 			}
 		}
-		kernel.Softmax(scores, float32(1/math.Sqrt(float64(a.headSize))))
+		if a.relative != nil {
+			a.relative.add(s, scores, runs, head, p)
+		}
+		kernel.Softmax(scores, float32(1/math.Sqrt(float64(terms*a.headSize))))
 
 		out := q.Panel(p)[head*size:][:size] // [headSize][lanes]
 		clear(out)

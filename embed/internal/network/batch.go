@@ -147,7 +147,6 @@ func packCausal(sequences [][]int32) []*batch {
 
 // pool appends each member's pooled state to its vector in out.
 func (b *batch) pool(out [][]float32, x kernel.Panels, how Token) {
-	sum := make([]float32, x.Features)
 	for i, p := range b.paths {
 		switch how {
 		case First:
@@ -155,31 +154,38 @@ func (b *batch) pool(out [][]float32, x kernel.Panels, how Token) {
 		case Last:
 			p = path{{p.last(), p.last() + 1}}
 		}
-		clear(sum)
-		var count float32
-		for _, s := range p {
-			for t := s.start; t < s.end; t++ {
-				state := x.Token(t)
-				for f := range sum {
-					sum[f] += state[f*kernel.Lanes]
-				}
-				count++
-			}
-		}
-		for f := range sum {
-			sum[f] /= count
-		}
-		out[b.members[i]] = append(out[b.members[i]], sum...)
+		out[b.members[i]] = append(out[b.members[i]], p.mean(x)...)
 	}
+}
+
+// mean returns the mean state of the path's tokens.
+func (p path) mean(x kernel.Panels) []float32 {
+	sum := make([]float32, x.Features)
+	var count float32
+	for _, s := range p {
+		for t := s.start; t < s.end; t++ {
+			state := x.Token(t)
+			for f := range sum {
+				sum[f] += state[f*kernel.Lanes]
+			}
+			count++
+		}
+	}
+	for f := range sum {
+		sum[f] /= count
+	}
+	return sum
 }
 
 // A workspace is what one running batch needs.
 type workspace struct {
-	threads                int
-	x, q, k, v, hidden     kernel.Panels
-	normed, gate, cos, sin kernel.Panels   // for decoders
-	narrowQ, narrowK       kernel.Panels   // for decoders in bfloat16
-	scores                 []kernel.Panels // one for each thread
+	threads                  int
+	x, q, k, v, hidden       kernel.Panels
+	normed, gate, cos, sin   kernel.Panels   // for decoders
+	narrowQ, narrowK         kernel.Panels   // for decoders in bfloat16
+	low                      kernel.Panels   // for an adapter
+	toPosition, fromPosition kernel.Panels   // for DeBERTa
+	scores                   []kernel.Panels // one for each thread
 }
 
 // runBatches gives each core batches of its own while there are enough to go

@@ -7,6 +7,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/traitvec/traitvec/embed/internal/safetensors"
 	"github.com/traitvec/traitvec/internal/kernel"
@@ -27,6 +30,16 @@ type Config struct {
 	Position    string  `json:"position_embedding_type"`
 	Buckets     int     `json:"relative_attention_num_buckets"`
 
+	// These are for DeBERTa.
+	Relative        bool   `json:"relative_attention"`
+	SharedKeys      bool   `json:"share_att_key"`
+	AbsoluteInput   bool   `json:"position_biased_input"`
+	PositionBuckets int    `json:"position_buckets"`
+	Farthest        int    `json:"max_relative_positions"`
+	PositionTerms   any    `json:"pos_att_type"`
+	RelativeNorm    string `json:"norm_rel_ebd"`
+	Convolution     int    `json:"conv_kernel_size"`
+
 	// The rest is for decoders.
 	KeyHeads   int     `json:"num_key_value_heads"`
 	HeadSize   int     `json:"head_dim"`
@@ -41,47 +54,33 @@ type Config struct {
 	} `json:"rope_parameters"`
 }
 
-// Decoder reports whether the network is Qwen3, or Llama, which is Qwen3
-// without the norms on queries and keys.
-func (c Config) Decoder() bool { return c.Type == "qwen3" || c.Type == "llama" }
-
 // ParseConfig reads config.json, and refuses a network that cannot be run.
 func ParseConfig(data []byte) (Config, error) {
-	c := Config{Activation: "gelu", Epsilon: 1e-12, TokenTypes: 2, Position: "absolute", Buckets: 32, RMSEpsilon: 1e-6}
+	c := Config{Activation: "gelu", Epsilon: 1e-12, TokenTypes: 2, Position: "absolute", Buckets: 32, RMSEpsilon: 1e-6, AbsoluteInput: true}
 	if err := json.Unmarshal(data, &c); err != nil {
 		return c, err
 	}
-	if c.Type != "bert" && c.Type != "mpnet" && !c.Decoder() {
-		return c, fmt.Errorf("model_type %q is not supported; use a bert, mpnet or qwen3 model, or a server", c.Type)
+	f, known := families[c.Type]
+	if !known {
+		return c, fmt.Errorf("model_type %q is not supported; use a server, or one of %s", c.Type, strings.Join(slices.Sorted(maps.Keys(families)), ", "))
 	}
 	if min(c.Width, c.Layers, c.Heads, c.FeedForward, c.Vocabulary, c.Context()) < 1 || min(c.KeyHeads, c.HeadSize) < 0 {
 		return c, errors.New("a size is missing or not positive")
 	}
 	c.KeyHeads, c.HeadSize = cmp.Or(c.KeyHeads, c.Heads), cmp.Or(c.HeadSize, c.Width/c.Heads)
 	c.RotaryBase = cmp.Or(c.Rotary.Base, c.RotaryBase, 10_000)
-	switch {
-	case !c.Decoder() && (c.Activation != "gelu" || c.Position != "absolute" || c.Heads*c.HeadSize != c.Width):
-		return c, errors.New("only an encoder with gelu, absolute positions and heads that divide its width is supported")
-	case c.Decoder() && (c.Activation != "silu" || c.Biases || c.Sliding || c.Scaling != nil || cmp.Or(c.Rotary.Type, "default") != "default"):
-		return c, errors.New("only a decoder with silu, full attention, unscaled rotary positions and no biases is supported")
-	case (c.HeadSize|c.Width|c.FeedForward)%kernel.Rows != 0 || c.Heads%c.KeyHeads != 0 || max(c.Width, c.HeadSize) > kernel.MaxNormRows:
+	if err := f.check(c); err != nil {
+		return c, err
+	}
+	if (c.HeadSize|c.Width|c.FeedForward)%kernel.Rows != 0 || c.Heads%c.KeyHeads != 0 || max(c.Width, c.HeadSize) > kernel.MaxNormRows {
 		return c, fmt.Errorf("sizes must be multiples of %d, and the width at most %d", kernel.Rows, kernel.MaxNormRows)
 	}
 	return c, nil
 }
 
-// firstPosition is the position of a sequence's first token. MPNet counts
-// from after its padding index.
-func (c Config) firstPosition() int {
-	if c.Type == "mpnet" {
-		return 2
-	}
-	return 0
-}
-
 // Context is the longest sequence that the network takes.
 // Qwen3 is trained on 32K tokens, though some sizes state more positions.
-func (c Config) Context() int { return min(c.Positions-c.firstPosition(), 32<<10) }
+func (c Config) Context() int { return min(c.Positions-families[c.Type].firstPosition, 32<<10) }
 
 // Pooling says how a sequence's states become one vector.
 type Pooling struct {
@@ -107,49 +106,18 @@ type Network interface {
 	Forward(ctx context.Context, sequences [][]int32, pooling Pooling) ([][]float32, error)
 }
 
-// New builds the network on the weights, which must stay open. With
-// fast, which needs [kernel.HasFast], an encoder's linear maps compute in int8,
-// and a decoder's in bfloat16.
-func New(c Config, w *safetensors.Weights, fast bool) (Network, error) {
-	l := &loader{weights: w, fast: fast}
-	var network Network
-	if c.Decoder() {
-		network = newDecoder(c, l)
-	} else {
-		network = newEncoder(c, l)
-	}
+// Options adjust a network.
+type Options struct {
+	// Fast, which needs [kernel.HasFast], makes an encoder's linear maps compute
+	// in int8, and a decoder's in bfloat16.
+	Fast bool
+	// Adapter makes a network that [Config.Judges] the reader. Each vector then ends with [Verdicts] probabilities.
+	Adapter *safetensors.Weights
+}
+
+// New builds the network on the weights, which must stay open.
+func New(c Config, w *safetensors.Weights, o Options) (Network, error) {
+	l, f := &loader{Options: o, weights: w}, families[c.Type]
+	network := f.build(c, f, l)
 	return network, l.err
-}
-
-// A loader fetches tensors, and keeps the first error.
-type loader struct {
-	weights *safetensors.Weights
-	prefix  string
-	fast    bool
-	err     error
-}
-
-func (l *loader) tensor(name string, shape ...int) safetensors.Tensor {
-	t, err := l.weights.Tensor(l.prefix+name, shape...)
-	if l.err == nil {
-		l.err = err
-	}
-	return t
-}
-
-// matrix is a linear map with no bias. Weights in bfloat16 stay in their file.
-func (l *loader) matrix(name string, in, out int) kernel.Linear {
-	t := l.tensor(name+".weight", out, in)
-	if t.BF16() != nil && in%16 == 0 {
-		linear := kernel.Linear{In: in, Out: out, BF16: t.BF16()}
-		if l.fast {
-			linear.UseBF16()
-		}
-		return linear
-	}
-	return kernel.Linear{In: in, Out: out, W: t.Float32()}
-}
-
-func (l *loader) linear(name string, in, out int) kernel.Linear {
-	return kernel.Linear{In: in, Out: out, W: l.tensor(name+".weight", out, in).Float32(), Bias: l.tensor(name+".bias", out).Float32()}
 }

@@ -32,14 +32,14 @@ type rmsNorm struct {
 	epsilon float32
 }
 
-func newDecoder(c Config, l *loader) *decoder {
+func newDecoder(c Config, _ family, l *loader) Network {
 	if !l.weights.Has("embed_tokens.weight") {
 		l.prefix = "model." // saved with a language-model head
 	}
 	norm := func(name string, size int) rmsNorm {
 		return rmsNorm{l.tensor(name+".weight", size).Float32(), c.RMSEpsilon}
 	}
-	d := &decoder{Config: c, fast: l.fast, words: l.tensor("embed_tokens.weight", c.Vocabulary, c.Width), norm: norm("norm", c.Width)}
+	d := &decoder{Config: c, fast: l.Fast, words: l.tensor("embed_tokens.weight", c.Vocabulary, c.Width), norm: norm("norm", c.Width)}
 	for i := 0; i < c.Layers && l.err == nil; i++ {
 		name := fmt.Sprintf("layers.%d.", i)
 		layer := decoderLayer{

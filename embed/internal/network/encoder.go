@@ -3,7 +3,6 @@ package network
 import (
 	"context"
 	"fmt"
-	"math"
 	"runtime"
 	"slices"
 
@@ -11,20 +10,23 @@ import (
 	"github.com/traitvec/traitvec/internal/kernel"
 )
 
-// encoder is BERT, or MPNet, which has a relative position bias and no token types.
+// encoder is BERT and its kin, which differ in how they tell a token's place.
 type encoder struct {
 	Config
-	words, positions safetensors.Tensor // [vocabulary or positions][width]
-	tokenType        []float32          // [width]
-	norm             layerNorm
-	bias             positionBias
-	layers           []encoderLayer
+	words safetensors.Tensor // [vocabulary][width]
+	// place adds a token's type and absolute position to its embedding. It may be nil.
+	place    func(x []float32, position int)
+	norm     layerNorm
+	bias     positionBias       // for MPNet
+	relative *relativePositions // for DeBERTa
+	layers   []encoderLayer
+	judge    *judge
 }
 
 type encoderLayer struct {
-	query, key, value, output kernel.Linear
+	query, key, value, output adapted
 	attentionNorm             layerNorm
-	up, down                  kernel.Linear
+	up, down                  adapted
 	outputNorm                layerNorm
 }
 
@@ -33,46 +35,35 @@ type layerNorm struct {
 	epsilon     float32
 }
 
-func newEncoder(c Config, l *loader) *encoder {
+// attentionNames are a family's names for the query, key, value and output maps, and for the norm after them.
+type attentionNames [5]string
+
+// newEncoder loads what all encoders have. A model that was saved with a task's head has a prefix to its names.
+func newEncoder(c Config, l *loader, prefix string, names attentionNames) *encoder {
 	if !l.weights.Has("embeddings.word_embeddings.weight") {
-		l.prefix = c.Type + "." // saved with a task's head
+		l.prefix = prefix
 	}
-	norm := func(name string) layerNorm {
-		gain, shift := name+".weight", name+".bias"
-		if l.weights.Has(l.prefix + name + ".gamma") {
-			gain, shift = name+".gamma", name+".beta"
-		}
-		return layerNorm{l.tensor(gain, c.Width).Float32(), l.tensor(shift, c.Width).Float32(), c.Epsilon}
-	}
-	e := &encoder{
-		Config:    c,
-		words:     l.tensor("embeddings.word_embeddings.weight", c.Vocabulary, c.Width),
-		positions: l.tensor("embeddings.position_embeddings.weight", c.Positions, c.Width),
-		tokenType: make([]float32, c.Width),
-		norm:      norm("embeddings.LayerNorm"),
-	}
-	names := [...]string{"self.query", "self.key", "self.value", "output.dense", "output.LayerNorm"}
-	if c.Type == "mpnet" {
-		names = [...]string{"attn.q", "attn.k", "attn.v", "attn.o", "LayerNorm"}
-		e.bias = bucketedBias(c, l.tensor("encoder.relative_attention_bias.weight", c.Buckets, c.Heads).Float32())
-	} else {
-		copy(e.tokenType, l.tensor("embeddings.token_type_embeddings.weight", c.TokenTypes, c.Width).Float32())
-	}
+	e := &encoder{Config: c, words: l.tensor("embeddings.word_embeddings.weight", c.Vocabulary, c.Width), norm: l.layerNorm(c, "embeddings.LayerNorm")}
 	for i := 0; i < c.Layers && l.err == nil; i++ {
 		layer := fmt.Sprintf("encoder.layer.%d.", i)
-		square := func(name string) kernel.Linear { return l.linear(layer+"attention."+name, c.Width, c.Width) }
+		square := func(name string) adapted { return l.linear(layer+"attention."+name, c.Width, c.Width) }
 		e.layers = append(e.layers, encoderLayer{
 			query: square(names[0]), key: square(names[1]), value: square(names[2]), output: square(names[3]),
-			attentionNorm: norm(layer + "attention." + names[4]),
+			attentionNorm: l.layerNorm(c, layer+"attention."+names[4]),
 			up:            l.linear(layer+"intermediate.dense", c.Width, c.FeedForward),
 			down:          l.linear(layer+"output.dense", c.FeedForward, c.Width),
-			outputNorm:    norm(layer + "output.LayerNorm"),
+			outputNorm:    l.layerNorm(c, layer+"output.LayerNorm"),
 		})
 	}
-	if l.fast && l.err == nil {
+	return e
+}
+
+// finish gives the layers their precision.
+func (e *encoder) finish(l *loader) *encoder {
+	if l.Fast && l.err == nil {
 		kernel.Parallel(runtime.GOMAXPROCS(0), len(e.layers), func(_, i int) {
 			l := &e.layers[i]
-			for _, linear := range []*kernel.Linear{&l.query, &l.key, &l.value, &l.output, &l.up, &l.down} {
+			for _, linear := range []*adapted{&l.query, &l.key, &l.value, &l.output, &l.up, &l.down} {
 				linear.UseInt8()
 			}
 		})
@@ -80,69 +71,56 @@ func newEncoder(c Config, l *loader) *encoder {
 	return e
 }
 
-// bucketedBias is MPNet's position bias. Each direction has half the buckets:
-// one for each small distance, then logarithmically wider ones up to 128.
-func bucketedBias(c Config, table []float32) positionBias {
-	const farthest = 128
-	half, exact := c.Buckets/2, c.Buckets/4
-	scaled := make([]float32, len(table))
-	for i, value := range table {
-		scaled[i] = value * float32(math.Sqrt(float64(c.HeadSize)))
-	}
-	var buckets [farthest + 1]int
-	for distance := range buckets {
-		buckets[distance] = distance
-		if distance >= exact {
-			steps := math.Log2(float64(distance)/float64(exact)) / math.Log2(farthest/float64(exact))
-			buckets[distance] = min(exact+int(steps*float64(half-exact)), half-1)
-		}
-	}
-	return func(offset int) []float32 {
-		bucket := buckets[min(max(offset, -offset), farthest)]
-		if offset > 0 {
-			bucket += half
-		}
-		return scaled[bucket*c.Heads:][:c.Heads]
-	}
-}
-
 // Forward implements [Network].
 func (e *encoder) Forward(ctx context.Context, sequences [][]int32, pooling Pooling) ([][]float32, error) {
-	out := make([][]float32, len(sequences))
+	out, depth := make([][]float32, len(sequences)), slices.Max(pooling.Layers)
+	if e.judge != nil {
+		depth = e.Layers
+	}
+	tables := e.relative.tablesFor(sequences)
 	return out, runBatches(ctx, pack(sequences), func(s *workspace, b *batch) {
 		for _, p := range []*kernel.Panels{&s.x, &s.q, &s.k, &s.v} {
 			p.Resize(b.panels(), e.Width)
 		}
 		s.hidden.Resize(b.panels(), e.FeedForward)
 		for t, token := range b.tokens {
-			x, position := s.x.Token(t), e.positions.Row(e.firstPosition()+token.position).Float32()
+			x := s.x.Token(t)
 			for f, word := range e.words.Row(int(token.id)).Float32() {
-				x[f*kernel.Lanes] = word + e.tokenType[f] + position[f]
+				x[f*kernel.Lanes] = word
+			}
+			if e.place != nil {
+				e.place(x, token.position)
 			}
 		}
 		e.norm.Forward(s, s.x)
 		plan := planAttention(b, e.Heads, e.HeadSize, e.bias)
-		for i := range slices.Max(pooling.Layers) {
+		for i := range depth {
+			if tables != nil {
+				plan.relative = tables.scorer(b, i)
+			}
 			e.layers[i].Forward(s, plan)
 			if slices.Contains(pooling.Layers, i+1) {
 				b.pool(out, s.x, pooling.Token)
 			}
+		}
+		if e.judge != nil {
+			e.judge.Forward(s, b, out)
 		}
 	})
 }
 
 // Forward updates s.x, which is [tokens][width].
 func (l *encoderLayer) Forward(s *workspace, plan *attention) {
-	l.query.Apply(s.q, s.x, s.threads)
-	l.key.Apply(s.k, s.x, s.threads)
-	l.value.Apply(s.v, s.x, s.threads)
+	l.query.Apply(s, s.q, s.x)
+	l.key.Apply(s, s.k, s.x)
+	l.value.Apply(s, s.v, s.x)
 	plan.Forward(s, s.q, 0)
-	l.output.Add(s.x, s.q, s.threads)
+	l.output.Add(s, s.x, s.q)
 	l.attentionNorm.Forward(s, s.x)
 
-	l.up.Apply(s.hidden, s.x, s.threads) // [tokens][feed-forward]
+	l.up.Apply(s, s.hidden, s.x) // [tokens][feed-forward]
 	kernel.Parallel(s.threads, s.hidden.Len(), func(_, p int) { kernel.GELU(s.hidden.Panel(p)) })
-	l.down.Add(s.x, s.hidden, s.threads)
+	l.down.Add(s, s.x, s.hidden)
 	l.outputNorm.Forward(s, s.x)
 }
 

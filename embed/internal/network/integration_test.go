@@ -48,7 +48,7 @@ func TestSmolLMAgreesWithReference(t *testing.T) {
 	weights, err := safetensors.Open(path)
 	must(t, err)
 	defer func() { must(t, weights.Close()) }()
-	net, err := network.New(m.Config, weights, false)
+	net, err := network.New(m.Config, weights, network.Options{})
 	must(t, err)
 	got, err := net.Forward(t.Context(), sequences, network.Pooling{Layers: []int{m.Config.Layers}, Token: network.Last})
 	must(t, err)

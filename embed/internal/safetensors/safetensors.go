@@ -58,6 +58,16 @@ func (w *Weights) add(path string) error {
 	if err := errors.Join(err, f.Close()); err != nil {
 		return err
 	}
+	return w.index(data)
+}
+
+// Parse reads the contents of one file, which it keeps.
+func Parse(data []byte) (*Weights, error) {
+	w := &Weights{tensors: map[string]Tensor{}}
+	return w, w.index(data)
+}
+
+func (w *Weights) index(data []byte) error {
 	if len(data) < 8 || binary.LittleEndian.Uint64(data) > uint64(len(data)-8) {
 		return errors.New("not a safetensors file")
 	}
@@ -90,6 +100,14 @@ func (w *Weights) Close() error {
 func (w *Weights) Has(name string) bool {
 	_, ok := w.tensors[name]
 	return ok
+}
+
+// Rows returns the first size of the named tensor, or 0.
+func (w *Weights) Rows(name string) int {
+	if shape := w.tensors[name].shape; len(shape) > 0 {
+		return shape[0]
+	}
+	return 0
 }
 
 // Tensor returns the named tensor, which must have the given shape.

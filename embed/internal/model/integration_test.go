@@ -1,6 +1,6 @@
 //go:build integration
 
-package wordpiece
+package model
 
 import (
 	"bytes"
@@ -16,7 +16,9 @@ import (
 	"unicode"
 	"unicode/utf16"
 
+	"github.com/traitvec/traitvec/embed/internal/network"
 	"github.com/traitvec/traitvec/internal/hub"
+	"github.com/traitvec/traitvec/internal/reader"
 )
 
 const root = "../../.."
@@ -52,11 +54,15 @@ func checkDigests(t *testing.T, key string, lines []string) {
 			must(t, err)
 			path, err := repo.Fetch(t.Context(), "tokenizer.json")
 			must(t, err)
-			tok, err := Load(read(t, path))
-			must(t, err)
+			var r Reader
+			kind := network.WordPiece
+			if name == reader.Model {
+				kind = network.Unigram
+			}
+			must(t, r.load(kind, read(t, path)))
 			h := sha256.New()
 			for _, line := range lines {
-				ids, err := tok.Encode(line)
+				ids, err := r.encode(line)
 				must(t, err)
 				h.Write(fmt.Appendln(nil, ids))
 			}
