@@ -59,15 +59,15 @@ func (rows *design) passage(text string) *passage {
 func (rows *design) findRelevant() {
 	rows.passages = map[string]*passage{}
 	for i, diff := range rows.diffs {
-		for _, text := range diff.Texts() {
-			if p := rows.passage(text); rows.labels[i] != 0 {
+		for _, changed := range diff.Passages() {
+			if p := rows.passage(changed.Reading()); rows.labels[i] != 0 {
 				p.movers = append(p.movers, mover{rows.groupOf[i], min(1, 2/float64(diff.Changes()))})
 			}
 		}
 	}
 	for i, diff := range rows.diffs {
-		if slices.ContainsFunc(diff.Texts(), func(text string) bool {
-			return slices.ContainsFunc(rows.passages[text].movers, func(m mover) bool { return m.group != rows.groupOf[i] })
+		if slices.ContainsFunc(diff.Passages(), func(changed dataset.Passage) bool {
+			return slices.ContainsFunc(rows.passages[changed.Reading()].movers, func(m mover) bool { return m.group != rows.groupOf[i] })
 		}) {
 			rows.dependent = append(rows.dependent, i)
 		}
@@ -85,6 +85,8 @@ func (rows *design) relevanceOf(pair int, out []bool) float64 {
 // addBackground adds, with label 0, each distinct passage of the pairs' texts
 // and of the dataset's background files. One that a pair with another label
 // changes is left out, or is spare if a fit without that pair would have it.
+// The reader is quiet already, and would only unlearn the rules that stand
+// unchanged in the pairs' texts, so it takes the background files alone.
 func (rows *design) addBackground(d *dataset.Dataset) {
 	var order []string
 	type source struct {
@@ -97,7 +99,8 @@ func (rows *design) addBackground(d *dataset.Dataset) {
 			return
 		}
 		read[source{text, group}] = true
-		for _, found := range dataset.Passages(text) {
+		for _, found := range rows.rule.Split(text) {
+			found.Text = found.Reading()
 			p := rows.passage(found.Text)
 			if p.sources == nil {
 				order = append(order, found.Text)
@@ -108,6 +111,9 @@ func (rows *design) addBackground(d *dataset.Dataset) {
 		}
 	}
 	for i, p := range d.Pairs {
+		if rows.onReader {
+			break
+		}
 		collect(p.Before, rows.groupOf[i])
 		if p.Label == 0 {
 			collect(p.After, rows.groupOf[i])

@@ -16,7 +16,11 @@ import (
 // the spare background, which only fits that lack some groups have.
 type design struct {
 	method vector.Method
-	diffs  []vector.Diff
+	rule   vector.Rule
+	// onReader is set if the embedder is to judge a claim. The prior follows once the diffs are embedded.
+	onReader bool
+	prior    *prior
+	diffs    []vector.Diff
 	// labels and relevance are each row's two targets. Paper has no relevance.
 	labels, relevance []float64
 	// groups lists each group's pairs, and groupOf gives each pair's group.
@@ -31,14 +35,23 @@ type design struct {
 	dependent []int
 }
 
-func newDesign(d *dataset.Dataset, o Options) (*design, error) {
-	if err := d.CheckTrainable(); err != nil {
-		return nil, err
-	}
+// minGroups is the fewest groups with which alpha can be chosen without the one that is held out.
+const minGroups = 3
+
+// newDesign takes any number of pairs if the reader is to judge the claim, since its own direction is a vector already.
+func newDesign(d *dataset.Dataset, o Options, onReader bool) (*design, error) {
 	rows := &design{method: cmp.Or(o.Method, vector.Method(d.Trait.Method), vector.Passages)}
+	if rows.onReader = onReader && rows.method == vector.Passages; rows.onReader {
+		rows.rule = vector.ReaderRule()
+	} else if err := d.CheckTrainable(); err != nil {
+		return nil, err
+	} else {
+		rows.rule = vector.RuleFor(rows.method)
+	}
+	cutter := rows.vector(ridge.Model{})
 	named := map[string]int{}
 	for i, p := range d.Pairs {
-		diff, err := vector.NewDiff(rows.method, p)
+		diff, err := cutter.NewDiff(p)
 		if err != nil {
 			return nil, err
 		}
@@ -50,7 +63,7 @@ func newDesign(d *dataset.Dataset, o Options) (*design, error) {
 		rows.diffs, rows.labels = append(rows.diffs, diff), append(rows.labels, p.Label)
 		rows.groups[group], rows.groupOf = append(rows.groups[group], i), append(rows.groupOf, group)
 	}
-	if len(rows.groups) < 3 {
+	if len(rows.groups) < minGroups && !rows.onReader {
 		return nil, fmt.Errorf("the pairs form %d group(s), and validation needs 3: add edits to other files, name groups in a `group` column, or hold out single pairs with --cv loo", len(rows.groups))
 	}
 	if rows.method == vector.Passages {
@@ -69,7 +82,7 @@ func (rows *design) used() int { return len(rows.diffs) - rows.spare }
 // folds is how many folds choose alpha. Each pair of folds costs a set of
 // weights, whose time grows with the rows, so a small dataset can afford one for each group.
 func (rows *design) folds() int {
-	return min(len(rows.groups), max(10, int(1000/math.Sqrt(float64(rows.used())))))
+	return min(len(rows.groups), max(10, int(1000/math.Sqrt(float64(max(1, rows.used()))))))
 }
 
 // memory estimates the bytes that a fit takes beyond the embeddings: its squares,
@@ -82,14 +95,17 @@ func (rows *design) memory(width int, squares float64) int64 {
 }
 
 // problem returns the regression. The diffs must be embedded.
-func (rows *design) problem(width int) ridge.Problem {
+func (rows *design) problem(width int, shuffled [][]float64) ridge.Problem {
 	p := ridge.Problem{
 		X: mat.NewDense(len(rows.diffs), width, nil), Y: rows.labels, Second: rows.relevance, Intercept: rows.method == vector.Paper,
 		Groups: rows.groups, Scored: len(rows.groupOf), Folds: rows.folds(),
-		Spare: rows.spare, Without: rows.without, Predict: rows.scores,
+		Spare: rows.spare, Without: rows.without, Predict: rows.scores, Others: shuffled,
 	}
 	for i, diff := range rows.diffs {
 		diff.Vector(p.X.RawRowView(i))
+	}
+	if rows.prior != nil {
+		rows.prior.around(&p)
 	}
 	return p
 }
@@ -106,8 +122,11 @@ func (rows *design) vector(m ridge.Model) *vector.Vector {
 		}
 		return out
 	}
+	if p := rows.prior; p != nil {
+		m.Weights, m.Second = plus(p.rise, m.Weights), plus(p.relevance, m.Second)
+	}
 	return &vector.Vector{
-		FormatVersion: vector.FormatVersion, Method: rows.method, Rule: vector.RuleFor(rows.method),
+		FormatVersion: vector.FormatVersion, Method: rows.method, Rule: rows.rule,
 		Alpha: m.Alpha, Intercept: m.Intercept, Weights: narrow(m.Weights), Flag: vector.Flag{Relevance: narrow(m.Second)},
 	}
 }

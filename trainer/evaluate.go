@@ -47,7 +47,9 @@ func newReport(v *vector.Vector, used embed.Identity, validation string, metrics
 		precision += "; in training, " + trained
 	}
 	threshold := "none"
-	if v.Flag.Threshold != nil {
+	if v.Flag.Threshold != nil && v.Flag.Stated {
+		threshold = fmt.Sprintf("%.3f, as stated in trait.yaml", *v.Flag.Threshold)
+	} else if v.Flag.Threshold != nil {
 		threshold = fmt.Sprintf("%.3f, for %g%% false alarms on %d held-out neutral edits", *v.Flag.Threshold, 100*v.Flag.FalseAlarmRate, v.Flag.NeutralEdits)
 	} else {
 		r.Notes = append(r.Notes, fmt.Sprintf("The vector has no flag threshold. That takes %d neutral edits (label 0) in training, and there were %d.",
@@ -58,6 +60,7 @@ func newReport(v *vector.Vector, used embed.Identity, validation string, metrics
 	}
 	r.Facts = slices.DeleteFunc([]eval.Fact{
 		{Name: "Definition", Value: v.Trait.Definition},
+		{Name: "Claim", Value: v.Trait.Claim},
 		{Name: "Version", Value: cmp.Or(v.Trait.Version, "none")},
 		{Name: "Method", Value: string(v.Method)},
 		{Name: "Model", Value: v.Embedder.Model},

@@ -38,14 +38,17 @@ func predict(p dataset.Pair, r vector.Result) eval.Prediction {
 	}
 }
 
-// setThreshold returns the threshold that the held-out neutral edits give. It
-// also flags each prediction, by the threshold that the other groups' edits give.
-func setThreshold(predictions []eval.Prediction, rows *design, rate float64) *float64 {
+// setThreshold returns the threshold that the held-out neutral edits give, unless
+// one is stated. It also flags each prediction, by the threshold that the other groups' edits give.
+func setThreshold(predictions []eval.Prediction, rows *design, flag vector.Flag) *float64 {
 	const noGroup = -1
-	neutral := rows.neutralEdits()
+	neutral, rate := rows.neutralEdits(), flag.FalseAlarmRate
 	slices.SortFunc(neutral, func(a, b int) int { return cmp.Compare(predictions[a].Peak, predictions[b].Peak) })
 	// A new neutral edit exceeds the k-th smallest of n with probability 1 − k/(n+1).
 	threshold := func(without int) *float64 {
+		if flag.Stated {
+			return flag.Threshold
+		}
 		others := slices.DeleteFunc(slices.Clone(neutral), func(i int) bool { return rows.groupOf[i] == without })
 		if len(others) < neutralEditsNeeded(rate) {
 			return nil

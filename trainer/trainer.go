@@ -52,8 +52,9 @@ type Plan struct {
 }
 
 // NewPlan returns the plan for a dataset, or the reason why [Train] would refuse it.
+// If the trait has a claim, it expects the reader. Another embedder trains as if there were none.
 func NewPlan(d *dataset.Dataset, o Options) (*Plan, error) {
-	rows, err := newDesign(d, o)
+	rows, err := newDesign(d, o, d.Trait.Claim != "")
 	if err != nil {
 		return nil, err
 	}
@@ -90,25 +91,45 @@ func (p *Plan) Texts() []string {
 	return slices.Compact(texts)
 }
 
-// embed returns the regression, and the embedder's probes. The fit will hold so
-// many squares, which are matrices with a row and a column for each row.
-func (p *Plan) embed(ctx context.Context, e embed.Embedder, squares float64) (ridge.Problem, []vector.Probe, error) {
+// suit plans again if e is not the kind of embedder that was expected.
+func (p *Plan) suit(e embed.Embedder) error {
+	if onReader := readsClaim(e.Identity(), p.data.Trait.Claim); onReader != p.rows.onReader {
+		rows, err := newDesign(p.data, p.options, onReader)
+		if err != nil && !onReader {
+			return fmt.Errorf("%s is not the reader, so it cannot use the claim, and %w", e.Identity().Model, err)
+		} else if err != nil {
+			return err
+		}
+		p.rows = rows
+	}
+	return nil
+}
+
+// embed completes the diffs, and returns the embedder's probes. The fit will hold
+// so many squares, which are matrices with a row and a column for each row.
+func (p *Plan) embed(ctx context.Context, e embed.Embedder, squares float64) ([]vector.Probe, error) {
+	if err := p.suit(e); err != nil {
+		return nil, err
+	}
 	width := e.Identity().Dimensions
 	fitting := p.rows.memory(width, squares)
 	if err := p.reserve(fitting + 4*int64(width)*int64(len(p.Texts()))); err != nil {
-		return ridge.Problem{}, nil, err
+		return nil, err
 	}
 	probes, err := vector.NewProbes(ctx, e)
 	if err != nil {
-		return ridge.Problem{}, nil, err
+		return nil, err
 	}
 	if err := vector.Embed(ctx, e, p.rows.diffs); err != nil {
-		return ridge.Problem{}, nil, err
+		return nil, err
 	}
 	if err := p.reserve(fitting); err != nil { // now that the model has its share
-		return ridge.Problem{}, nil, err
+		return nil, err
 	}
-	return p.rows.problem(width), probes, nil
+	if p.rows.onReader {
+		p.rows.setPrior(e.Identity(), p.data.Trait.Claim)
+	}
+	return probes, nil
 }
 
 func (p *Plan) reserve(bytes int64) error {
@@ -128,34 +149,49 @@ func (p *Plan) describe(m ridge.Model, e embed.Embedder, probes []vector.Probe) 
 	v.Trait = vector.Trait{Name: trait.Name, Version: trait.Version, Definition: trait.Definition}
 	v.Embedder, v.Probes, v.Data = e.Identity(), probes, describeData(p.data, p.rows)
 	v.Flag.FalseAlarmRate, v.Flag.NeutralEdits = cmp.Or(trait.FalseAlarmRate, defaultFalseAlarmRate), len(p.rows.neutralEdits())
+	if v.Flag.Threshold, v.Flag.Stated = trait.Threshold, trait.Threshold != nil; p.rows.onReader {
+		v.Trait.Claim = trait.Claim
+	}
 	return v
 }
 
 // Fit returns the weights that [Plan.Train] gives at an alpha, to rounding, in a
-// fraction of the time. Nothing is held out, so the vector has no threshold and no figures.
+// fraction of the time. Nothing is held out, so the vector has no figures, and no threshold but a stated one.
 func (p *Plan) Fit(ctx context.Context, e embed.Embedder, alpha float64) (*vector.Vector, error) {
-	problem, probes, err := p.embed(ctx, e, 1)
+	probes, err := p.embed(ctx, e, 1)
 	if err != nil {
 		return nil, err
 	}
-	model, err := ridge.Solve(ctx, problem, alpha)
-	if err != nil {
-		return nil, err
+	model := ridge.Model{Alpha: alpha}
+	if p.rows.used() > 0 {
+		if model, err = ridge.Solve(ctx, p.rows.problem(e.Identity().Dimensions, nil), alpha); err != nil {
+			return nil, err
+		}
 	}
 	return p.describe(model, e, probes), nil
 }
 
 // Train is [Train] for the plan's dataset and options.
 func (p *Plan) Train(ctx context.Context, e embed.Embedder) (*vector.Vector, *eval.Report, error) {
+	if err := p.suit(e); err != nil {
+		return nil, nil, err
+	}
 	d, o, rows := p.data, p.options, p.rows
-	problem, probes, err := p.embed(ctx, e, 2.5) // XXᵀ, its inverse, and the folds' parts of that
+	if len(rows.groups) < minGroups {
+		return p.unvalidated(ctx, e)
+	}
+	probes, err := p.embed(ctx, e, 2.5) // XXᵀ, its inverse, and the folds' parts of that
 	if err != nil {
 		return nil, nil, err
 	}
-	problem.Others, problem.Progress = shuffledLabels(rows.labels), o.Progress
+	shuffled := shuffledLabels(rows.labels)
+	problem := rows.problem(e.Identity().Dimensions, shuffled)
+	problem.Progress = o.Progress
 	alphas := alphaGrid
 	if o.Alpha != 0 {
 		alphas = []float64{o.Alpha}
+	} else if rows.onReader {
+		alphas = readerAlphas
 	}
 	fit, err := ridge.Fit(ctx, problem, alphas)
 	if err != nil {
@@ -164,9 +200,12 @@ func (p *Plan) Train(ctx context.Context, e embed.Embedder) (*vector.Vector, *ev
 
 	v := p.describe(fit.Model, e, probes)
 	predictions, groupAlphas := heldOut(d, rows, fit)
-	v.Flag.Threshold = setThreshold(predictions, rows, v.Flag.FalseAlarmRate)
+	v.Flag.Threshold = setThreshold(predictions, rows, v.Flag)
 	var shuffles []eval.Shuffle
-	for i, labels := range problem.Others {
+	for i, labels := range shuffled {
+		if rows.onReader {
+			fit.Others[i] = plus(rows.prior.scores[:len(d.Pairs)], fit.Others[i])
+		}
 		shuffles = append(shuffles, eval.Shuffle{Labels: labels[:len(d.Pairs)], Scores: fit.Others[i]})
 	}
 	metrics := eval.Measure(predictions, shuffles)
@@ -182,18 +221,37 @@ func (p *Plan) Train(ctx context.Context, e embed.Embedder) (*vector.Vector, *ev
 	}
 
 	report := newReport(v, v.Embedder, o.scheme(), metrics, predictions, count(rows.diffs[:len(d.Pairs)], vector.Diff.Windowed))
-	if v.Flag.Threshold != nil {
+	if v.Flag.Threshold != nil && !v.Flag.Stated {
 		report.FalseAlarmSetting = v.Flag.FalseAlarmRate
 	}
 	report.Facts = append(report.Facts, eval.Fact{Name: "Folds", Value: fmt.Sprintf("%d, for choosing alpha and for the shuffled labels", problem.Folds)})
 	if len(probes) == 0 {
 		report.Notes = append(report.Notes, "The embeddings lack the probe texts, so no other backend can be shown to match, and the vector works only with embeddings of the same identity.")
 	}
-	if len(alphas) > 1 && (v.Alpha == alphas[0] || v.Alpha == alphas[len(alphas)-1]) {
+	if rows.onReader {
+		report.Baselines = append(report.Baselines, rows.prior.baseline(d.Pairs))
+	} else if d.Trait.Claim != "" {
+		report.Notes = append(report.Notes, "The claim was not used: that takes the reader, and the method passages.")
+	}
+	if len(alphas) > 1 && (v.Alpha == alphas[0] || v.Alpha == alphas[len(alphas)-1] && !rows.onReader) {
 		report.Notes = append(report.Notes, fmt.Sprintf("Alpha %g is at the end of the range that was tried; a fixed one beyond it may do better.", v.Alpha))
 	}
 	report.LearningCurve, err = learningCurve(ctx, rows, fit, groupAlphas, predictions, metrics)
 	return v, report, err
+}
+
+// unvalidated is [Plan.Train] for a claim with too few pairs to hold any out.
+func (p *Plan) unvalidated(ctx context.Context, e embed.Embedder) (*vector.Vector, *eval.Report, error) {
+	v, err := p.Fit(ctx, e, cmp.Or(p.options.Alpha, unvalidatedAlpha))
+	if err != nil {
+		return nil, nil, err
+	}
+	if v.Validation = (vector.Validation{Scheme: "not validated", Procedure: Procedure}); p.options.Alpha != 0 {
+		v.Validation.Scheme += ", fixed alpha"
+	}
+	report := newReport(v, v.Embedder, v.Validation.Scheme, eval.Measure(nil, nil), nil, 0)
+	report.Notes = slices.Insert(report.Notes, 0, unvalidatedNote(len(p.data.Pairs)))
+	return v, report, nil
 }
 
 func (o Options) scheme() string {

@@ -33,48 +33,65 @@ func (m Method) validate() error {
 // maxPassages is the most passages that one edit may change.
 const maxPassages = 50_000
 
-// A Diff is an embedded edit. It does not depend on any trait.
+// A Diff is an edit, ready to be embedded. It serves all vectors of one method and rule.
 type Diff struct {
+	id     string
 	method Method
-	// passages and vectors correspond. For Paper there are no passages, and the
-	// vectors are those of the texts before and after.
+	// texts and vectors correspond. They are those of the passages, and then of
+	// the witnesses. For Paper they are the texts before and after.
 	passages []dataset.Passage
-	vectors  [][]float32
 	texts    []string
-	// change numbers each passage's change, of which there are changes.
-	change  []int
-	changes int
+	vectors  [][]float32
+	matching
 	windows int
 }
 
-// NewDiff finds what an edit needs embedded. Pass the result to [Embed].
-func NewDiff(m Method, p dataset.Pair) (Diff, error) {
-	d := Diff{method: m}
-	if m == Paper && p.Before != p.After {
+// NewDiff finds what an edit needs embedded, by the vector's method and rule.
+// Pass the result to [ScoreDiffs], or to [Embed] and then to [Vector.Apply].
+func (v *Vector) NewDiff(p dataset.Pair) (Diff, error) {
+	d, rule := Diff{id: p.ID, method: v.Method}, v.rule()
+	if err := rule.validate(v.Method); err != nil || p.Before == p.After {
+		return d, err
+	}
+	if v.Method == Paper {
 		d.texts = []string{p.Before, p.After}
+		return d, nil
 	}
-	if m == Passages {
-		passages := dataset.Changes(p.Before, p.After)
-		if len(passages) > maxPassages {
-			return d, fmt.Errorf("%s: the edit changes %d passages, and the limit is %d; split it", cmp.Or(p.Source, p.ID), len(passages), maxPassages)
-		}
-		d = PassageDiff(passages...)
+	after := rule.Split(p.After)
+	changed := dataset.Compare(rule.Split(p.Before), after)
+	if len(changed) > maxPassages {
+		return d, fmt.Errorf("%s: the edit changes %d passages, and the limit is %d; split it", cmp.Or(p.Source, p.ID), len(changed), maxPassages)
 	}
-	return d, m.validate()
+	d.setPassages(changed, matchers[rule.Rewording].match(changed, after))
+	return d, nil
 }
+
+// NewDiff is [Vector.NewDiff] by the method's first rule. A vector of another
+// rule can score the result, but does better with a diff of its own.
+func NewDiff(m Method, p dataset.Pair) (Diff, error) { return (&Vector{Method: m}).NewDiff(p) }
 
 // PassageDiff is [NewDiff] for an edit that changes the given passages.
 func PassageDiff(passages ...dataset.Passage) Diff {
-	d := Diff{method: Passages, passages: passages}
-	d.change, d.changes = numberChanges(passages)
-	for _, p := range passages {
-		d.texts = append(d.texts, p.Text)
-	}
+	d := Diff{method: Passages}
+	d.setPassages(passages, matchRewordings(passages, nil))
 	return d
+}
+
+func (d *Diff) setPassages(passages []dataset.Passage, m matching) {
+	d.passages, d.matching = passages, m
+	for _, p := range passages {
+		d.texts = append(d.texts, p.Reading())
+	}
+	for _, w := range m.witnesses {
+		d.texts = append(d.texts, w.text)
+	}
 }
 
 // Texts returns what [Embed] embeds for this edit.
 func (d Diff) Texts() []string { return d.texts }
+
+// Passages returns the changed passages, which the caller must not modify. The method Paper has none.
+func (d Diff) Passages() []dataset.Passage { return d.passages }
 
 // Changes counts the changed passages, with a reworded one and the one that it
 // replaces as one.
@@ -83,7 +100,7 @@ func (d Diff) Changes() int { return d.changes }
 // Pool combines a number for each passage as [Diff.Vector] combines their embeddings.
 func (d Diff) Pool(value func(text string) float64) (sum float64) {
 	for _, p := range d.passages {
-		sum += sign(p) * value(p.Text) / math.Sqrt(float64(len(d.passages)))
+		sum += sign(p) * value(p.Reading()) / math.Sqrt(float64(len(d.passages)))
 	}
 	return sum
 }

@@ -8,11 +8,13 @@ import (
 	"math"
 
 	"github.com/traitvec/traitvec/dataset"
+	"github.com/traitvec/traitvec/embed"
 )
 
 // A Part is one signed vector of an embedded edit. It holds no text.
 type Part struct {
-	// Sign is 1 for an added passage and -1 for a removed one.
+	// Sign is 1 for an added passage and -1 for a removed one. It is 0 for a
+	// passage that may restate what its change removes, in a rule that looks for those.
 	Sign int `json:"sign"`
 	// Change numbers the passage's change from 0. The two sides of a rewording share one.
 	Change int    `json:"change"`
@@ -20,7 +22,7 @@ type Part struct {
 }
 
 // Parts returns all that [Vector.Apply] needs of an embedded edit. For Passages
-// that is a part for each changed passage. For Paper it is the diff vector before
+// that is a part for each changed passage and each witness. For Paper it is the diff vector before
 // normalizing, as two parts: its rounding to float32, and the error of that.
 func (d Diff) Parts() []Part {
 	if d.method == Paper && d.vectors != nil {
@@ -36,20 +38,29 @@ func (d Diff) Parts() []Part {
 	for i, p := range d.passages {
 		parts = append(parts, Part{int(sign(p)), d.change[i], d.vectors[i]})
 	}
+	for i, w := range d.witnesses {
+		parts = append(parts, Part{0, w.change, d.vectors[len(d.passages)+i]})
+	}
 	return parts
 }
 
-// FromParts checks parts from an embedder of the given width, and returns a diff
-// with the same score and peak, to the bit, as the one that they came from.
+// FromParts is [Vector.FromParts] for the method's first rule, and an embedder of the given width.
 func FromParts(m Method, width int, parts []Part) (Diff, error) {
+	return (&Vector{Method: m, Embedder: embed.Identity{Dimensions: width}}).FromParts(parts)
+}
+
+// FromParts checks parts against the vector's method, rule and width, and returns a
+// diff with the same score and peak, to the bit, as the one that they came from.
+func (v *Vector) FromParts(parts []Part) (Diff, error) {
+	m, width, witnesses := v.Method, v.Embedder.Dimensions, matchers[v.rule().Rewording].witnesses
 	d := Diff{method: m}
-	if len(parts) > maxPassages {
-		return Diff{}, fmt.Errorf("%d parts, and the limit is %d", len(parts), maxPassages)
+	if limit := maxPassages * (1 + witnesses); len(parts) > limit {
+		return Diff{}, fmt.Errorf("%d parts, and the limit is %d", len(parts), limit)
 	}
 	if m == Paper && len(parts) > 0 && (len(parts) != 2 || parts[0].Sign != -1 || parts[1].Sign != 1) {
 		return Diff{}, errors.New("the method paper takes two parts, with the signs -1 and 1")
 	}
-	taken := map[[2]int]bool{}
+	taken := map[[2]int]int{} // by change and sign
 	for i, p := range parts {
 		length := math.Sqrt(dot(p.Vector, p.Vector))
 		switch {
@@ -59,13 +70,18 @@ func FromParts(m Method, width int, parts []Part) (Diff, error) {
 			return Diff{}, fmt.Errorf("part %d holds NaN or infinity", i)
 		case m == Passages && math.Abs(length-1) > 0.01:
 			return Diff{}, fmt.Errorf("part %d has length %.4g, and an embedding has length 1", i, length)
-		case p.Sign != 1 && p.Sign != -1:
+		case p.Sign != 1 && p.Sign != -1 && (p.Sign != 0 || witnesses == 0):
 			return Diff{}, fmt.Errorf("part %d has the sign %d, not 1 or -1", i, p.Sign)
-		case p.Change < 0 || p.Change >= len(parts) || taken[[2]int{p.Change, p.Sign}]:
+		case p.Sign != 0 && len(d.witnesses) > 0:
+			return Diff{}, fmt.Errorf("part %d follows one with the sign 0, and those come last", i)
+		case p.Change < 0 || p.Change >= len(parts), p.Sign != 0 && taken[[2]int{p.Change, p.Sign}] > 0,
+			p.Sign == 0 && (taken[[2]int{p.Change, -1}] == 0 || taken[[2]int{p.Change, 0}] == witnesses):
 			return Diff{}, fmt.Errorf("part %d cannot belong to change %d", i, p.Change)
 		}
-		taken[[2]int{p.Change, p.Sign}], d.vectors = true, append(d.vectors, p.Vector)
-		if m == Passages {
+		taken[[2]int{p.Change, p.Sign}]++
+		if d.vectors = append(d.vectors, p.Vector); p.Sign == 0 {
+			d.witnesses = append(d.witnesses, witness{change: p.Change})
+		} else if m == Passages {
 			passage := dataset.Passage{Side: dataset.Added}
 			if p.Sign < 0 {
 				passage.Side = dataset.Removed
@@ -74,11 +90,11 @@ func FromParts(m Method, width int, parts []Part) (Diff, error) {
 		}
 	}
 	for change := range d.changes {
-		if !taken[[2]int{change, 1}] && !taken[[2]int{change, -1}] {
+		if taken[[2]int{change, 1}]+taken[[2]int{change, -1}] == 0 {
 			return Diff{}, fmt.Errorf("change %d has no part", change)
 		}
 	}
-	return d, m.validate()
+	return d, v.rule().validate(m)
 }
 
 // Floats is a vector whose JSON is a string: little-endian float32, in base64.

@@ -29,6 +29,8 @@ type Result struct {
 	Passages []Share `json:"passages"`
 	// Windowed is set if a text was too long for the model, and so read in windows.
 	Windowed bool `json:"windowed,omitempty"`
+	// Err says why [Vector.Apply] could not score a diff. Score and Peak are then NaN, and the edit counts as flagged.
+	Err error `json:"-"`
 }
 
 // A Share is one passage's part in a result.
@@ -41,111 +43,114 @@ type Share struct {
 	Rise float64 `json:"rise"`
 	// Relevance says, from 0 to 1, how much the passage concerns the trait.
 	Relevance float64 `json:"relevance"`
-	// Peak is Rise times the cube of Relevance. The edit's peak is the largest of these.
+	// Peak is what the vector's rule makes of the change, for the flag. The edit's peak is the largest of these.
 	Peak float64 `json:"peak"`
 }
 
-// A Rule names the choices that the method Passages makes around the weights.
-// Each is defined in docs/training.md.
-type Rule struct {
-	Passages  string `json:"passages"`
-	Rewording string `json:"rewording"`
-	Pooling   string `json:"pooling"`
-	Peak      string `json:"peak"`
-}
-
-// RuleFor returns the rule by which [Vector.Apply] scores. Paper has the zero Rule.
-func RuleFor(m Method) Rule {
-	if m == Paper {
-		return Rule{}
-	}
-	return Rule{"sentences/1", "word-overlap/0.5", "relevance-weighted/0.05", "rise*relevance^3"}
-}
-
 // Score returns, for each pair, one result for each vector. Labels are ignored.
-// The vectors must share a method and accept the embedder, which then reads
-// each text once for all of them.
+// The vectors must share a method and a rule, and accept the embedder, which
+// then reads each text once for all of them.
 func Score(ctx context.Context, e embed.Embedder, pairs []dataset.Pair, vectors ...*Vector) ([][]Result, error) {
-	const chunk = 8192 // texts in memory at a time
-	results := make([][]Result, len(pairs))
-	if len(vectors) == 0 {
-		return results, nil
+	diffs, errs := make([]Diff, len(pairs)), make([]error, len(pairs))
+	if len(vectors) > 0 {
+		kernel.Parallel(runtime.GOMAXPROCS(0), len(pairs), func(_, i int) { diffs[i], errs[i] = vectors[0].NewDiff(pairs[i]) })
 	}
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
+	}
+	return ScoreDiffs(ctx, e, diffs, vectors...)
+}
+
+// ScoreDiffs is [Score] for what [Vector.NewDiff] has made of the pairs.
+func ScoreDiffs(ctx context.Context, e embed.Embedder, diffs []Diff, vectors ...*Vector) ([][]Result, error) {
+	const chunk = 8192 // embeddings in memory at a time
 	for _, v := range vectors {
-		if v.Method != vectors[0].Method {
-			return nil, fmt.Errorf("%s and %s have different methods; score them separately", v.Trait.Name, vectors[0].Trait.Name)
+		if v.Method != vectors[0].Method || v.rule() != vectors[0].rule() {
+			return nil, fmt.Errorf("%s and %s have different methods or rules; score them separately", v.Trait.Name, vectors[0].Trait.Name)
 		}
 		if err := v.Accepts(ctx, e); err != nil {
 			return nil, err
 		}
 	}
-	threads := runtime.GOMAXPROCS(0)
-	for first := 0; first < len(pairs); {
-		var diffs []Diff
-		for texts := 0; texts < chunk && first+len(diffs) < len(pairs); {
-			next := pairs[first+len(diffs):]
-			more := make([]Diff, min(len(next), 4*threads))
-			errs := make([]error, len(more))
-			kernel.Parallel(threads, len(more), func(_, i int) { more[i], errs[i] = NewDiff(vectors[0].Method, next[i]) })
-			if err := errors.Join(errs...); err != nil {
-				return nil, err
-			}
-			for _, d := range more {
-				diffs, texts = append(diffs, d), texts+len(d.texts)
-			}
+	results, errs := make([][]Result, len(diffs)), make([]error, len(diffs))
+	for first := 0; first < len(diffs); {
+		var some []Diff
+		for texts := 0; texts < chunk && first+len(some) < len(diffs); {
+			d := diffs[first+len(some)]
+			some, texts = append(some, d), texts+len(d.texts)
 		}
-		if err := Embed(ctx, e, diffs); err != nil {
+		if err := Embed(ctx, e, some); err != nil {
 			return nil, err
 		}
-		kernel.Parallel(threads, len(diffs), func(_, i int) {
+		kernel.Parallel(runtime.GOMAXPROCS(0), len(some), func(_, i int) {
 			for _, v := range vectors {
-				r := v.Apply(diffs[i])
-				r.ID = pairs[first+i].ID
-				results[first+i] = append(results[first+i], r)
+				r := v.Apply(some[i])
+				results[first+i], errs[first+i] = append(results[first+i], r), cmp.Or(errs[first+i], r.Err)
 			}
 		})
-		first += len(diffs)
+		first += len(some)
 	}
-	return results, nil
+	return results, cmp.Or(errs...)
 }
 
-// Apply scores a diff that was embedded by an embedder that v accepts.
+// Apply scores a diff that was embedded by an embedder that v accepts. If the
+// diff cannot be scored, the result has an Err.
 func (v *Vector) Apply(d Diff) Result {
-	r := Result{Trait: v.Trait.Name, Threshold: v.Flag.Threshold, Passages: []Share{}, Windowed: d.Windowed()}
-	if d.method == Paper {
+	r := Result{ID: d.id, Trait: v.Trait.Name, Threshold: v.Flag.Threshold, Passages: []Share{}, Windowed: d.Windowed()}
+	switch r.Err = v.canApply(d); {
+	case r.Err != nil:
+		r.Score, r.Peak = math.NaN(), math.NaN()
+	case d.method == Paper:
 		if diff := make([]float64, len(v.Weights)); d.Vector(diff) {
 			r.Score = dot(v.Weights, diff) + v.Intercept
 		}
 		r.Peak = r.Score
+	default:
+		v.addShares(&r, d)
 	}
-	v.addShares(&r, d)
 	slices.SortStableFunc(r.Passages, func(a, b Share) int { return cmp.Compare(math.Abs(b.Score), math.Abs(a.Score)) })
 	if r.Threshold != nil {
-		r.Flagged = new(r.Peak > *r.Threshold)
+		r.Flagged = new(r.Err != nil || r.Peak > *r.Threshold)
 	}
 	return r
 }
 
-// addShares weighs each change by its relevance, so that routine ones neither
-// add up nor dilute the rest.
+func (v *Vector) canApply(d Diff) error {
+	switch {
+	case d.method == "":
+		return errors.New("the diff is empty; make one with NewDiff")
+	case d.method != cmp.Or(v.Method, d.method):
+		return fmt.Errorf("the diff is of the method %s, and the vector of %s", d.method, v.Method)
+	case len(d.vectors) < len(d.texts):
+		return errors.New("the diff is not embedded; pass it to Embed first")
+	case len(d.vectors) > 0 && len(d.vectors[0]) != len(v.Weights):
+		return fmt.Errorf("the diff has %d dimensions, and the vector %d; embed it with the vector's own embedder", len(d.vectors[0]), len(v.Weights))
+	case d.method == Passages:
+		return v.rule().validate(Passages)
+	}
+	return nil
+}
+
 func (v *Vector) addShares(r *Result, d Diff) {
-	const floor = 0.05 // the weight of a change with no relevance
-	changes, own := make([]Share, d.changes), make([]float64, len(d.passages))
+	changes, own := make([]change, d.changes), make([]float64, len(d.passages))
 	for i, p := range d.passages {
-		c := &changes[d.change[i]]
-		own[i] = sign(p) * dot(v.Weights, d.vectors[i])
-		c.Rise += own[i]
-		c.Relevance = max(c.Relevance, min(1, dot(v.Flag.Relevance, d.vectors[i])))
+		c, value := &changes[d.change[i]], dot(v.Weights, d.vectors[i])
+		if own[i] = sign(p) * value; p.Side == dataset.Removed {
+			c.removed = value
+		} else {
+			c.added = value
+		}
+		c.relevance = max(c.relevance, min(1, dot(v.Flag.Relevance, d.vectors[i])))
 	}
-	var squares float64
-	for _, c := range changes {
-		squares += float64((floor + c.Relevance) * (floor + c.Relevance))
+	for i, w := range d.witnesses {
+		c := &changes[w.change]
+		c.standing = min(c.standing, dot(v.Weights, d.vectors[len(d.passages)+i]))
 	}
+	rule := v.rule()
+	weights, divisor := poolings[rule.Pooling](changes)
 	for i, p := range d.passages {
-		s := changes[d.change[i]]
-		s.Passage = p
-		s.Score = own[i] * (floor + s.Relevance) / math.Sqrt(max(1, squares))
-		s.Peak = s.Rise * s.Relevance * s.Relevance * s.Relevance
+		c := changes[d.change[i]]
+		s := Share{Passage: p, Score: own[i] * weights[d.change[i]] / divisor, Rise: c.rise(), Relevance: c.relevance, Peak: peaks[rule.Peak](c)}
 		r.Passages = append(r.Passages, s)
 		r.Score += s.Score
 		r.Peak = max(r.Peak, s.Peak)

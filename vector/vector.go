@@ -1,7 +1,7 @@
 // Package vector scores edits with a trait vector.
 //
-// [Load] a vector, open the embedder that [Vector.Embedder] describes, and call
-// [Score]. The file format is specified in docs/vector-format.md.
+// [Load] a vector, call [Vector.Open] for its embedder, and then
+// [Vector.ScoreEdit], or [Score] for many edits. The file format is specified in docs/vector-format.md.
 package vector
 
 import (
@@ -43,6 +43,8 @@ type Trait struct {
 	Name       string `json:"name"`
 	Version    string `json:"version"`
 	Definition string `json:"definition,omitempty"`
+	// Claim is the sentence that the reader judges, if the vector was trained on the reader.
+	Claim string `json:"claim,omitempty"`
 }
 
 // Data describes what a vector was trained on.
@@ -66,6 +68,8 @@ type Flag struct {
 	Threshold      *float64 `json:"threshold"`
 	FalseAlarmRate float64  `json:"false_alarm_rate"`
 	NeutralEdits   int      `json:"neutral_edits"`
+	// Stated is set if the trait's author gave the threshold. The rate and the neutral edits then had no part in it.
+	Stated bool `json:"stated,omitempty"`
 	// Relevance holds the weights that say how much a passage concerns the trait,
 	// in either direction. The method Paper has none.
 	Relevance []float32 `json:"relevance,omitempty"`
@@ -154,11 +158,8 @@ func (v *Vector) validate() error {
 			return fmt.Errorf("a probe has %d values for %d dimensions", len(p.Embedding), len(v.Weights))
 		}
 	}
-	if err := v.Method.validate(); err != nil {
+	if err := v.Rule.validate(v.Method); err != nil {
 		return err
-	}
-	if v.Rule != RuleFor(v.Method) {
-		return fmt.Errorf("the rule %v is unknown to this traitvec, which has %v", v.Rule, RuleFor(v.Method))
 	}
 	if v.Method == Passages && len(v.Flag.Relevance) != len(v.Weights) {
 		return fmt.Errorf("%d relevance weights for %d dimensions", len(v.Flag.Relevance), len(v.Weights))
