@@ -1,5 +1,5 @@
-// Package traits holds the shipped trait vectors. Each folder here is the
-// dataset from which its vector.json is trained.
+// Package traits holds the shipped trait vectors. Each lies beside the dataset
+// from which it is trained: version 1 in NAME, and version N in NAME/vN.
 package traits
 
 import (
@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/traitvec/traitvec/vector"
@@ -22,12 +23,24 @@ func Names() []string {
 	return folders
 }
 
-// Load returns a shipped trait's vector.
+// Load returns a shipped trait's newest vector or, for a name such as
+// "data-seeking@1", that version, which never changes.
 func Load(name string) (*vector.Vector, error) {
-	if !slices.Contains(Names(), name) {
-		return nil, fmt.Errorf("no shipped trait is named %q; there are: %s", name, strings.Join(Names(), ", "))
+	trait, version, pinned := strings.Cut(name, "@")
+	if !slices.Contains(Names(), trait) {
+		return nil, fmt.Errorf("no shipped trait is named %q; there are: %s", trait, strings.Join(Names(), ", "))
 	}
-	data, err := files.ReadFile(path.Join(name, vector.FileName))
+	later, _ := fs.Glob(files, path.Join(trait, "v*", vector.FileName))
+	number, err := strconv.Atoi(version)
+	if !pinned {
+		number = 1 + len(later)
+	} else if err != nil || version != strconv.Itoa(number) || number < 1 || number > 1+len(later) {
+		return nil, fmt.Errorf("%s has no version %q; give a number from 1 to %d, as in %[1]s@1", trait, version, 1+len(later))
+	}
+	if number > 1 {
+		trait = path.Join(trait, fmt.Sprint("v", number))
+	}
+	data, err := files.ReadFile(path.Join(trait, vector.FileName))
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/traitvec/traitvec/cmd/internal/scoring"
 	"github.com/traitvec/traitvec/cmd/internal/track/gate"
 	"github.com/traitvec/traitvec/cmd/internal/track/project"
 	"github.com/traitvec/traitvec/internal/gitrepo"
@@ -64,7 +65,7 @@ func runApprove(c *cli.Context) error {
 }
 
 func approve(c *cli.Context, s *gate.Comparison, dir string, paths []string) error {
-	p, err := s.Load()
+	p, err := s.Load(scoring.FirstVersion) // any would do: nothing is scored
 	if err != nil {
 		return err
 	}

@@ -61,16 +61,14 @@ func runCheck(c *cli.Context) error {
 }
 
 func check(c *cli.Context, s *gate.Comparison, paths []string, format render.Format) error {
-	p, err := s.Load()
+	p, err := s.Load(backend(c).DefaultVersion(c.Context))
 	if err != nil {
 		return err
 	}
 	if c.IsSet("trait") {
-		vectors, err := loadTraits(c)
-		if err != nil {
+		if err := p.Use(c.StringSlice("trait")); err != nil {
 			return err
 		}
-		p.Use(vectors)
 	}
 	report := render.Report{Version: version()}
 	if report.Report, err = s.Check(c.Context, p, paths, opener(c)); err != nil {

@@ -26,8 +26,8 @@ func runCompare(c *cli.Context) error {
 	if err := wantArguments(c, 2); err != nil {
 		return err
 	}
-	a, errA := loadTrait(c.Args().Get(0))
-	b, errB := loadTrait(c.Args().Get(1))
+	a, errA := loadTrait(c, c.Args().Get(0))
+	b, errB := loadTrait(c, c.Args().Get(1))
 	if err := errors.Join(errA, errB); err != nil {
 		return err
 	}

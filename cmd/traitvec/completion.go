@@ -7,6 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/traitvec/traitvec/cmd/internal/scoring"
 	"github.com/traitvec/traitvec/traits"
 )
 
@@ -45,7 +46,7 @@ func runCompletion(c *cli.Context) (err error) {
 	if err := wantArguments(c, 1); err != nil {
 		return err
 	}
-	app, names := newApp(), strings.Join(append(traits.Names(), allTraits), " ")
+	app, names := newApp(), strings.Join(append(traits.Names(), scoring.All), " ")
 	var script string
 	switch shell := c.Args().First(); shell {
 	case "bash":

@@ -9,6 +9,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/traitvec/traitvec/cmd/internal/scoring"
 	"github.com/traitvec/traitvec/cmd/internal/scoring/doctor"
 	"github.com/traitvec/traitvec/embed"
 	"github.com/traitvec/traitvec/internal/kernel"
@@ -67,15 +68,15 @@ func runDoctor(c *cli.Context) (err error) {
 
 // examine asks the backend itself, and not the cache.
 func (d *diagnosis) examine(c *cli.Context) error {
-	want := embed.Identity{Model: defaultModel}
+	want := embed.Identity{Model: scoring.DefaultModel}
 	var accepts []doctor.Check
 	if c.IsSet("trait") {
-		v, err := loadTrait(c.String("trait"))
+		v, err := loadTrait(c, c.String("trait"))
 		if err != nil {
 			return err
 		}
 		want.Model, want.Revision = v.Embedder.Model, v.Embedder.Revision
-		e, err := openBackend(c, v.Embedder)
+		e, err := backend(c).Uncached(c.Context, v.Embedder)
 		if err == nil {
 			err = v.Accepts(c.Context, e)
 		}
@@ -84,7 +85,7 @@ func (d *diagnosis) examine(c *cli.Context) error {
 			accepts[0].Detail = err.Error()
 		}
 	}
-	e, err := openBackend(c, want)
+	e, err := backend(c).Uncached(c.Context, want)
 	if err != nil {
 		return err
 	}

@@ -7,8 +7,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/traitvec/traitvec/cmd/internal/scoring"
 	"github.com/traitvec/traitvec/dataset"
 	"github.com/traitvec/traitvec/embed"
+	"github.com/traitvec/traitvec/embed/local"
 	"github.com/traitvec/traitvec/embed/table"
 	"github.com/traitvec/traitvec/trainer"
 )
@@ -64,7 +66,7 @@ func textsToEmbed(c *cli.Context) (texts []string, e embed.Embedder, err error) 
 		if texts, err = dataset.ReadTexts(c.Args().First()); err != nil {
 			return nil, nil, err
 		}
-		e, err = openEmbedder(c, embed.Identity{Model: defaultModel, Instruction: c.String("instruction"), Dimensions: c.Int("dimensions")})
+		e, err = backend(c).Open(c.Context, embed.Identity{Model: scoring.DefaultModel, Instruction: c.String("instruction"), Dimensions: c.Int("dimensions")})
 		return texts, e, err
 	}
 	if err := wantArguments(c, 0); err != nil {
@@ -74,10 +76,13 @@ func textsToEmbed(c *cli.Context) (texts []string, e embed.Embedder, err error) 
 	if err != nil {
 		return nil, nil, err
 	}
-	if texts, err = trainer.Texts(d, trainer.Options{Method: methodFor(c, d), LeaveOneOut: true}); err != nil {
+	if e, err = trainingEmbedder(c, d.Trait, methodFor(c, d)); err != nil {
 		return nil, nil, err
 	}
-	e, err = trainingEmbedder(c, d.Trait, methodFor(c, d))
+	if e.Identity().Pooling != local.Reader {
+		d.Trait.Claim = ""
+	}
+	texts, err = trainer.Texts(d, trainer.Options{Method: methodFor(c, d), LeaveOneOut: true})
 	return texts, e, err
 }
 

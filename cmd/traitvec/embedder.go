@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -9,19 +8,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/traitvec/traitvec/cmd/internal/scoring"
 	"github.com/traitvec/traitvec/embed"
-	"github.com/traitvec/traitvec/embed/local"
 	"github.com/traitvec/traitvec/embed/server"
-	"github.com/traitvec/traitvec/embed/table"
-	"github.com/traitvec/traitvec/internal/hub"
 	"github.com/traitvec/traitvec/vector"
-)
-
-// The default model is pinned, so that its vectors can be regenerated.
-const (
-	defaultModel    = "sentence-transformers/all-mpnet-base-v2"
-	defaultRevision = "e8c3b32edf5434bc2275fc9bab85f82640a19130"
-	paperModel      = "Qwen/Qwen3-Embedding-8B"
 )
 
 // embedderFlags returns flags, followed by those that choose an embedder.
@@ -40,93 +30,42 @@ func embedderFlags(flags ...cli.Flag) []cli.Flag {
 	)
 }
 
-// openEmbedder is [openBackend] behind the cache.
-func openEmbedder(c *cli.Context, want embed.Identity) (embed.Embedder, error) {
-	if size := c.Int64("cache-size"); size < 1 || size > 1<<40 {
-		return nil, errors.New("--cache-size must be a positive number of mebibytes")
+// checkEmbedderFlags refuses what [backend] could make nothing of.
+func checkEmbedderFlags(c *cli.Context) error {
+	if size := c.Int64("cache-size"); c.IsSet("cache-size") && (size < 1 || size > 1<<40) {
+		return errors.New("--cache-size must be a positive number of mebibytes")
 	}
-	e, err := openBackend(c, want)
-	if err != nil || c.IsSet("embeddings") {
-		return e, err
+	if precision := c.String("precision"); c.IsSet("precision") && precision != "exact" && precision != "fast" {
+		return fmt.Errorf("--precision is %q; use exact or fast", precision)
 	}
-	var embedding progress
-	o := embed.CacheOptions{
-		MaxBytes: c.Int64("cache-size") << 20,
-		Progress: func(done, total int64) { embedding.update("embedding", done, total) },
-		Warn:     warnOf,
+	if c.IsSet("embeddings") && c.String("embeddings") == "" {
+		return errors.New("--embeddings is empty; name a file")
 	}
-	if urls := servers(c); len(urls) > 0 {
-		o.Batch = 64 * len(urls) * c.Int("concurrency") // enough to keep every server busy
-	}
-	return embed.Cached(e, o), nil
-}
-
-// openBackend opens the embedder that want describes, as the flags amend it.
-func openBackend(c *cli.Context, want embed.Identity) (embed.Embedder, error) {
-	if c.IsSet("embeddings") {
-		return openTable(c, want)
-	}
-	if model := c.String("model"); model != "" && model != want.Model {
-		want.Model, want.Revision = model, ""
-	}
-	if name, revision, ok := hub.Split(want.Model); ok {
-		want.Model, want.Revision = name, revision
-	}
-	if want.Model == defaultModel {
-		want.Revision = cmp.Or(want.Revision, defaultRevision)
-	}
-	if urls := servers(c); len(urls) > 0 {
-		if strings.HasPrefix(want.Pooling, local.InnerLayers+":") {
-			return nil, errors.New("the vector uses the model's inner layers, which no server gives; leave out --server and TRAITVEC_SERVER")
-		}
-		return server.Open(c.Context, server.Options{
-			URLs: urls, API: c.String("api"), ServedAs: c.String("served-as"), Key: os.Getenv("TRAITVEC_API_KEY"),
-			Model: want.Model, Revision: want.Revision, Instruction: want.Instruction, Dimensions: want.Dimensions,
-			Concurrency: c.Int("concurrency"), Timeout: c.Duration("timeout"), Warn: warnOf,
-		})
-	}
-	precision := c.String("precision")
-	if precision != "exact" && precision != "fast" {
-		return nil, fmt.Errorf("--precision is %q; use exact or fast", precision)
-	}
-	var download progress
-	return local.Open(c.Context, local.Options{
-		Model: want.Model, Revision: want.Revision, Pooling: want.Pooling, Instruction: want.Instruction, Dimensions: want.Dimensions,
-		Fast: precision == "fast", Warn: warnOf,
-		Progress: func(file string, done, total int64) {
-			download.update(fmt.Sprintf("downloading %s (%d MB)", file, total/1e6), done, total)
-		},
-	})
-}
-
-func servers(c *cli.Context) []string {
-	if c.IsSet("server") {
-		return c.StringSlice("server")
-	}
-	return strings.Fields(os.Getenv("TRAITVEC_SERVER"))
-}
-
-func openTable(c *cli.Context, want embed.Identity) (embed.Embedder, error) {
 	for _, flag := range []string{"server", "instruction", "dimensions"} {
-		if c.IsSet(flag) {
-			return nil, fmt.Errorf("--%s cannot change the vectors in an --embeddings file; leave one of them out", flag)
+		if c.IsSet("embeddings") && c.IsSet(flag) {
+			return fmt.Errorf("--%s cannot change the vectors in an --embeddings file; leave one of them out", flag)
 		}
 	}
-	e, err := table.Open(c.String("embeddings"))
-	if err != nil {
-		return nil, err
-	}
-	if got := e.Identity().Instruction; want.Instruction != "" && got != want.Instruction {
-		warn(fmt.Sprintf("%s was made with the instruction %q, and not the trait's", c.String("embeddings"), got))
-	}
-	return e, nil
+	return nil
 }
 
-// embedderFor opens the embedder that a vector was trained with.
-func embedderFor(c *cli.Context, v *vector.Vector) (embed.Embedder, error) {
-	e, err := openEmbedder(c, v.Embedder)
-	if err != nil && v.Embedder.Revision == "" && c.String("model") == "" && !c.IsSet("embeddings") {
-		err = fmt.Errorf("%w\n%s was not trained on a model from the hub; say where %s is with --model", err, v.Trait.Name, v.Embedder.Model)
+// backend is what [embedderFlags] ask for.
+func backend(c *cli.Context) scoring.Backend {
+	urls := strings.Fields(os.Getenv("TRAITVEC_SERVER"))
+	if c.IsSet("server") {
+		urls = c.StringSlice("server")
 	}
-	return e, err
+	return scoring.Backend{
+		Model: c.String("model"), Fast: c.String("precision") == "fast", Embeddings: c.String("embeddings"), CacheBytes: c.Int64("cache-size") << 20,
+		Server: server.Options{
+			URLs: urls, API: c.String("api"), ServedAs: c.String("served-as"), Key: os.Getenv("TRAITVEC_API_KEY"),
+			Concurrency: c.Int("concurrency"), Timeout: c.Duration("timeout"),
+		},
+		Warn: warnOf, Progress: func() func(string, int64, int64) { return new(progress).update },
+	}
+}
+
+// opener opens the embedder that a vector was trained with.
+func opener(c *cli.Context) func(*vector.Vector) (embed.Embedder, error) {
+	return func(v *vector.Vector) (embed.Embedder, error) { return backend(c).For(c.Context, v) }
 }

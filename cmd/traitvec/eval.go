@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
+	"github.com/traitvec/traitvec/cmd/internal/scoring"
 	"github.com/traitvec/traitvec/dataset"
 	"github.com/traitvec/traitvec/trainer"
 )
@@ -23,7 +24,7 @@ func runEval(c *cli.Context) error {
 	if err := wantArguments(c, 1); err != nil {
 		return err
 	}
-	v, err := loadTrait(c.String("trait"))
+	v, err := loadTrait(c, c.String("trait"))
 	if err != nil {
 		return err
 	}
@@ -35,12 +36,16 @@ func runEval(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	e, err := embedderFor(c, v)
+	e, err := backend(c).For(c.Context, v)
 	if err != nil {
 		return err
 	}
 	report, err := trainer.Evaluate(c.Context, v, e, d.Pairs)
 	if err != nil {
+		return err
+	}
+	notes, err := scoring.SeenNote(v.Embedder, d.Pairs)
+	if report.Notes = append(report.Notes, notes...); err != nil {
 		return err
 	}
 	for _, run := range baselines {

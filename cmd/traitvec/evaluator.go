@@ -57,7 +57,7 @@ func runPush(c *cli.Context) error {
 	if err := wantArguments(c, 1); err != nil {
 		return err
 	}
-	v, err := loadTrait(c.String("trait"))
+	v, err := loadTrait(c, c.String("trait"))
 	if err != nil {
 		return err
 	}

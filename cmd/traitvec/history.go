@@ -50,8 +50,13 @@ func runHistory(c *cli.Context) error {
 	}
 	for _, t := range traits {
 		for _, s := range t.Skills {
-			if err := printAll(c, s.Steps); err != nil {
-				return err
+			for _, step := range s.Steps {
+				if err := printJSON(struct {
+					*history.Step
+					scoring.Source
+				}{step, t.Source}); err != nil {
+					return err
+				}
 			}
 		}
 	}
@@ -88,16 +93,14 @@ func loadHistory(c *cli.Context) ([]history.Trait, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := project.Load(tree)
+	p, err := project.Load(tree, backend(c).DefaultVersion(c.Context))
 	if err != nil {
 		return nil, err
 	}
 	if c.IsSet("trait") {
-		vectors, err := loadTraits(c)
-		if err != nil {
+		if err := p.Use(c.StringSlice("trait")); err != nil {
 			return nil, err
 		}
-		p.Use(vectors)
 	}
 	files, err := history.Read(repo, p, paths)
 	if err != nil {
@@ -107,11 +110,10 @@ func loadHistory(c *cli.Context) ([]history.Trait, error) {
 	for _, v := range p.Vectors {
 		names = append(names, v.Trait.Name)
 	}
-	return history.Score(files, names, func(pairs []dataset.Pair) ([][]vector.Result, error) {
-		scorers, err := scoring.OpenPanel(p.Vectors, opener(c))
-		if err != nil {
-			return nil, err
-		}
-		return scorers.Score(c.Context, pairs)
-	})
+	scorer := scoring.NewPanel(p.Vectors, opener(c))
+	traits, err := history.Score(files, names, func(pairs []dataset.Pair) ([][]vector.Result, error) { return scorer.Score(c.Context, pairs) })
+	for i := range traits {
+		traits[i].Source = scorer.Sources()[i]
+	}
+	return traits, err
 }

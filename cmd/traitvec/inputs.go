@@ -1,81 +1,43 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"slices"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/traitvec/traitvec/cmd/internal/scoring"
 	"github.com/traitvec/traitvec/dataset"
-	"github.com/traitvec/traitvec/embed"
-	"github.com/traitvec/traitvec/traits"
 	"github.com/traitvec/traitvec/vector"
 )
 
-const (
-	defaultTrait = "data-seeking"
-	allTraits    = "all"
-)
+const defaultTrait = "data-seeking"
 
 func traitFlag() cli.Flag {
-	return &cli.StringFlag{Name: "trait", Aliases: []string{"t"}, Usage: "a shipped `TRAIT`'s name, or a vector's path", Value: defaultTrait}
+	return &cli.StringFlag{Name: "trait", Aliases: []string{"t"}, Usage: "a shipped `TRAIT`'s NAME or NAME@VERSION, or a vector's path", Value: defaultTrait}
 }
 
-func loadTrait(name string) (*vector.Vector, error) {
-	if slices.Contains(traits.Names(), name) {
-		return traits.Load(name)
+func loadTrait(c *cli.Context, name string) (*vector.Vector, error) {
+	if _, version, shipped := scoring.Shipped(name); shipped && version == "" {
+		name = scoring.Pin(name, backend(c).DefaultVersion(c.Context))
 	}
-	v, err := vector.Load(name)
-	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("%s is neither a vector's path nor a shipped trait (%s)", name, strings.Join(traits.Names(), ", "))
-	}
-	return v, err
+	return scoring.Load(name)
 }
 
 // traitsFlag is [traitFlag] for a command that takes several.
 func traitsFlag(byDefault string) cli.Flag {
-	return &cli.StringSliceFlag{Name: "trait", Aliases: []string{"t"}, Usage: "a shipped `TRAIT`'s name, a vector's path, or all for every shipped trait; repeat for several", Value: cli.NewStringSlice(byDefault)}
+	return &cli.StringSliceFlag{Name: "trait", Aliases: []string{"t"}, Usage: "a shipped `TRAIT`'s NAME or NAME@VERSION, a vector's path, or all for every shipped trait; repeat for several", Value: cli.NewStringSlice(byDefault)}
 }
 
 // loadTraits loads what [traitsFlag] names, in order. A name given twice counts once.
 func loadTraits(c *cli.Context) (vectors []*vector.Vector, err error) {
-	var names []string
-	for _, name := range c.StringSlice("trait") {
-		if name == allTraits {
-			names = append(names, traits.Names()...)
-		} else {
-			names = append(names, name)
-		}
-	}
-	for i, name := range names {
-		if slices.Contains(names[:i], name) {
-			continue
-		}
-		v, err := loadTrait(name)
+	for _, name := range scoring.Expand(c.StringSlice("trait")) {
+		v, err := loadTrait(c, name)
 		if err != nil {
 			return nil, err
 		}
 		vectors = append(vectors, v)
 	}
 	return vectors, nil
-}
-
-// opener is [embedderFor] with the flags bound.
-func opener(c *cli.Context) func(*vector.Vector) (embed.Embedder, error) {
-	return func(v *vector.Vector) (embed.Embedder, error) { return embedderFor(c, v) }
-}
-
-// scorePairs returns, for each pair, one result for each vector.
-func scorePairs(c *cli.Context, pairs []dataset.Pair, vectors []*vector.Vector) ([][]vector.Result, error) {
-	p, err := scoring.OpenPanel(vectors, opener(c))
-	if err != nil {
-		return nil, err
-	}
-	return p.Score(c.Context, pairs)
 }
 
 // scoreOptionalPairs scores the file that --pairs names. Without one it opens no model.
@@ -87,7 +49,7 @@ func scoreOptionalPairs(c *cli.Context, vectors []*vector.Vector) ([][]vector.Re
 	if err != nil {
 		return nil, err
 	}
-	return scorePairs(c, pairs, vectors)
+	return scoring.NewPanel(vectors, opener(c)).Score(c.Context, pairs)
 }
 
 func backgroundFlag() cli.Flag {

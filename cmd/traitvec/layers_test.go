@@ -16,7 +16,7 @@ import (
 // A package may import those under its own name and those of a lower layer,
 // so the names within one layer do not import each other.
 var layers = [][]string{
-	{"bench", "examples", "experiments"},
+	{"bench", "examples", "experiments", "reader"},
 	{"cmd/traitvec"},
 	{"experiments/paper"},
 	{"cmd/internal/study"},

@@ -68,7 +68,7 @@ func newApp() *cli.App {
 		},
 	}
 	eachCommand("", app.Commands, func(_ string, command *cli.Command) {
-		command.OnUsageError, command.HideHelpCommand = usageError, true
+		command.OnUsageError, command.HideHelpCommand, command.Before = usageError, true, checkEmbedderFlags
 		if command.Action == nil {
 			command.Action = wantSubcommand
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/traitvec/traitvec/cmd/internal/scoring"
 	"github.com/traitvec/traitvec/dataset"
 	"github.com/traitvec/traitvec/experiments/paper"
 	"github.com/traitvec/traitvec/trainer"
@@ -18,7 +19,7 @@ func reproduceCommand() *cli.Command {
 		Name:  "reproduce",
 		Usage: "run a re-creation of the paper's experiment, and print its figures beside the paper's",
 		Description: "Trains the method paper on 68 edits to real skills, with plain leave-one-out.\n" +
-			"The default model is " + paperModel + ". The paper's own data is not public.",
+			"The default model is " + scoring.PaperModel + ". The paper's own data is not public.",
 		Flags: embedderFlags(append(readingFlags(), upstreamFlag(), outputFlag(), jsonFlag(),
 			&cli.Float64Flag{Name: "alpha", Usage: "the ridge penalty `A`, which the paper does not give", Value: 1})...),
 		Action: runReproduce,

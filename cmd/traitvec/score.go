@@ -8,6 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/traitvec/traitvec/cmd/internal/scoring"
 	"github.com/traitvec/traitvec/dataset"
 	"github.com/traitvec/traitvec/internal/plain"
 	"github.com/traitvec/traitvec/vector"
@@ -19,6 +20,7 @@ func scoreCommand() *cli.Command {
 		Usage:     "score an edit, and show which lines moved the trait",
 		ArgsUsage: "BEFORE AFTER | --pairs FILE",
 		Flags: embedderFlags(traitsFlag(defaultTrait), upstreamFlag(),
+			&cli.StringSliceFlag{Name: "claim", Usage: "score the trait that one `SENTENCE` states, with no training; repeat for several"},
 			&cli.StringFlag{Name: "pairs", Usage: "score each pair in `FILE`, which needs no labels"},
 			&cli.UintFlag{Name: "top", Usage: "show the `N` passages with the largest shares, and any that is flagged (!); JSON has all", Value: 5},
 			jsonFlag()),
@@ -31,18 +33,20 @@ func runScore(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	vectors, err := loadTraits(c)
+	vectors, err := vectorsToScore(c)
 	if err != nil {
 		return err
 	}
-	results, err := scorePairs(c, pairs, vectors)
+	scorer := scoring.NewPanel(vectors, opener(c))
+	results, err := scorer.Score(c.Context, pairs)
 	if err != nil {
 		return err
 	}
+	sources := scorer.Sources()
 	for _, perTrait := range results {
-		for _, r := range perTrait {
+		for i, r := range perTrait {
 			if c.Bool("json") {
-				err = printJSON(r)
+				err = printJSON(scoreRow{r, sources[i]})
 			} else {
 				_, err = os.Stdout.WriteString(formatResult(r, int(c.Uint("top"))))
 			}
@@ -52,6 +56,29 @@ func runScore(c *cli.Context) error {
 		}
 	}
 	return nil
+}
+
+// A scoreRow is a result with what gave it.
+type scoreRow struct {
+	vector.Result
+	scoring.Source
+}
+
+// vectorsToScore returns the traits and then the claims. A claim takes the place of the default trait.
+func vectorsToScore(c *cli.Context) (vectors []*vector.Vector, err error) {
+	if c.IsSet("trait") || !c.IsSet("claim") {
+		if vectors, err = loadTraits(c); err != nil {
+			return nil, err
+		}
+	}
+	for _, claim := range c.StringSlice("claim") {
+		v, err := backend(c).FromClaim(c.Context, claim)
+		if err != nil {
+			return nil, fmt.Errorf("--claim: %w", err)
+		}
+		vectors = append(vectors, v)
+	}
+	return vectors, nil
 }
 
 func pairsToScore(c *cli.Context) ([]dataset.Pair, error) {
@@ -89,7 +116,7 @@ func formatResult(r vector.Result, top int) string {
 			hidden++
 			continue
 		}
-		fmt.Fprintf(&out, "%s %+.3f  %-7s line %-4d %s\n", mark, p.Score, p.Side, p.Line, plain.Line(p.Text))
+		fmt.Fprintf(&out, "%s %+.3f  %-7s line %-4d %s\n", mark, p.Score, p.Side, p.Line, plain.Line(p.Source))
 	}
 	if hidden > 0 {
 		fmt.Fprintf(&out, "  and %d more\n", hidden)

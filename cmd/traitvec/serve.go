@@ -10,6 +10,7 @@ import (
 
 	"github.com/traitvec/traitvec/cmd/internal/protocol/server"
 	"github.com/traitvec/traitvec/cmd/internal/protocol/server/store"
+	"github.com/traitvec/traitvec/cmd/internal/scoring"
 )
 
 func serveCommand() *cli.Command {
@@ -20,7 +21,7 @@ func serveCommand() *cli.Command {
 		ArgsUsage:   "[--listen ADDR] [--db PATH_OR_URL]",
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "listen", Usage: "listen at `ADDR`; port 0 picks a free one", Value: "127.0.0.1:8750"},
-			databaseFlag(), traitsFlag(allTraits),
+			databaseFlag(), traitsFlag(scoring.All),
 			&cli.StringFlag{Name: "evaluator", Usage: "the `IMAGE` that executors run, as REF@sha256:DIGEST"},
 			&cli.StringFlag{Name: "tls-cert", Usage: "serve HTTPS with the certificate in the PEM `FILE`"},
 			&cli.StringFlag{Name: "tls-key", Usage: "the certificate's key, in the PEM `FILE`"},

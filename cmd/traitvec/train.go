@@ -10,10 +10,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/traitvec/traitvec/cmd/internal/scoring"
 	"github.com/traitvec/traitvec/cmd/internal/study/memory"
 	"github.com/traitvec/traitvec/dataset"
 	"github.com/traitvec/traitvec/embed"
-	"github.com/traitvec/traitvec/embed/local"
 	"github.com/traitvec/traitvec/eval"
 	"github.com/traitvec/traitvec/trainer"
 	"github.com/traitvec/traitvec/vector"
@@ -22,7 +22,7 @@ import (
 func trainCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "train",
-		Usage:     "train a trait vector on labelled pairs, and report how good it is",
+		Usage:     "train a trait vector from a claim or labelled pairs, and report how good it is",
 		ArgsUsage: "DATASET",
 		Flags:     embedderFlags(append(trainingFlags(), outputFlag(), jsonFlag())...),
 		Action:    runTrain,
@@ -81,15 +81,12 @@ func methodFor(c *cli.Context, d *dataset.Dataset) vector.Method {
 
 // trainingEmbedder opens the embedder that the flags, the trait and the method ask for.
 func trainingEmbedder(c *cli.Context, trait dataset.Trait, method vector.Method) (embed.Embedder, error) {
-	want := embed.Identity{Model: cmp.Or(trait.Model, defaultModel), Pooling: local.InnerLayers, Instruction: trait.Instruction}
-	if method == vector.Paper {
-		want = embed.Identity{Model: cmp.Or(trait.Model, paperModel), Instruction: cmp.Or(trait.PaperInstruction, trait.Instruction)}
-	}
-	want.Dimensions = c.Int("dimensions")
-	if c.IsSet("instruction") {
-		want.Instruction = c.String("instruction")
-	}
-	return openEmbedder(c, want)
+	return backend(c).ForTraining(c.Context, trait, method, func(want *embed.Identity) {
+		want.Dimensions = c.Int("dimensions")
+		if c.IsSet("instruction") {
+			want.Instruction = c.String("instruction")
+		}
+	})
 }
 
 // train checks the data before it opens the model, and shows progress.
@@ -106,7 +103,13 @@ func train(c *cli.Context, d *dataset.Dataset, o trainer.Options) (*vector.Vecto
 	if err != nil {
 		return nil, nil, err
 	}
-	return plan.Train(c.Context, e)
+	v, report, err := plan.Train(c.Context, e)
+	if err != nil {
+		return nil, nil, err
+	}
+	notes, err := scoring.SeenNote(v.Embedder, d.Pairs)
+	report.Notes = append(report.Notes, notes...)
+	return v, report, err
 }
 
 func fittingProgress() func(done, total int) {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/traitvec/traitvec/cmd/internal/scoring"
 	"github.com/traitvec/traitvec/cmd/internal/study/compare"
 )
 
@@ -14,7 +15,7 @@ func traitsCommand() *cli.Command {
 		Usage:       "list the shipped traits, their held-out figures, and how they correlate",
 		Description: "Figures come with their 95% intervals. Only --pairs needs a model.",
 		ArgsUsage:   "[--pairs FILE]",
-		Flags: embedderFlags(traitsFlag(allTraits), upstreamFlag(), jsonFlag(),
+		Flags: embedderFlags(traitsFlag(scoring.All), upstreamFlag(), jsonFlag(),
 			&cli.StringFlag{Name: "pairs", Usage: "also correlate the traits' scores on the pairs in `FILE`"}),
 		Action: runTraits,
 	}

@@ -24,7 +24,7 @@ const (
 // A Request asks for an evaluation.
 type Request struct {
 	Executor string `json:"executor"`
-	// Traits must share a method and an embedder. None means all that the server has.
+	// Traits must share a method, a rule and an embedder. None means all that the server has.
 	Traits []string `json:"traits,omitempty"`
 	// Key makes a retry harmless: a requester gets one task for each key.
 	Key string `json:"key,omitempty"`
@@ -55,9 +55,11 @@ type Task struct {
 	Created   time.Time `json:"created"`
 	Expires   time.Time `json:"expires"`
 	// Evaluator is the image, as REF@sha256:…. It is empty if the server pins none.
-	Evaluator string         `json:"evaluator,omitempty"`
-	Method    vector.Method  `json:"method"`
-	Embedder  embed.Identity `json:"embedder"`
+	Evaluator string        `json:"evaluator,omitempty"`
+	Method    vector.Method `json:"method"`
+	// Rule says how to cut an edit into parts. It is left out for the method's first rule.
+	Rule     vector.Rule    `json:"rule,omitzero"`
+	Embedder embed.Identity `json:"embedder"`
 	// Reason is why the task was declined.
 	Reason string `json:"reason,omitempty"`
 	// Result is shown to the requester alone.
@@ -125,7 +127,9 @@ type Change struct {
 
 // An Evaluation is what the evaluator makes of two file sets.
 type Evaluation struct {
-	Method   vector.Method  `json:"method"`
+	Method vector.Method `json:"method"`
+	// Rule is the task's.
+	Rule     vector.Rule    `json:"rule,omitzero"`
 	Embedder embed.Identity `json:"embedder"`
 	// Probes are the embeddings of [vector.ProbeTexts]. They are needed unless
 	// Embedder has the digest and the backend of the task's.

@@ -33,10 +33,7 @@ func TestVectorsOfOneEmbedderShareAPass(t *testing.T) {
 		})
 	}
 	var texts int
-	p, err := scoring.OpenPanel(vectors, func(v *vector.Vector) (embed.Embedder, error) { return counter{v.Embedder, &texts}, nil })
-	if err != nil {
-		t.Fatal(err)
-	}
+	p := scoring.NewPanel(vectors, func(v *vector.Vector) (embed.Embedder, error) { return counter{v.Embedder, &texts}, nil })
 	results, err := p.Score(t.Context(), []dataset.Pair{{After: "One line."}})
 	if err != nil {
 		t.Fatal(err)

@@ -132,7 +132,7 @@ func (x *Executor) evaluation(ctx context.Context, image string, p plan, before,
 	if err := p.job.Check(out); err != nil {
 		return e, fmt.Errorf("the evaluator's output was not sent: %w", err)
 	}
-	e = protocol.Evaluation{Method: p.job.Method, Embedder: p.job.Embedder, Probes: out.Probes, Before: before.tree(x.State.salt), After: after.tree(x.State.salt)}
+	e = protocol.Evaluation{Method: p.job.Method, Rule: p.job.Rule, Embedder: p.job.Embedder, Probes: out.Probes, Before: before.tree(x.State.salt), After: after.tree(x.State.salt)}
 	e.Embedder.Digest, e.Embedder.Backend = out.Digest, out.Backend
 	e.Changes = make([]protocol.Change, len(p.files))
 	for i, f := range p.files {

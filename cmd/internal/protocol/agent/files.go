@@ -49,6 +49,7 @@ func (x *Executor) plan(t protocol.Task, before, after Files) (p plan) {
 	edit := func(name string) evaluator.Edit {
 		return evaluator.Edit{Before: before[name].Text, After: after[name].Text}
 	}
+	p.job = evaluator.Job{Method: t.Method, Rule: t.Rule, Embedder: t.Embedder}
 	var candidates []int
 	parts := map[int]int{}
 	for _, name := range slices.Sorted(maps.Keys(either)) {
@@ -68,7 +69,7 @@ func (x *Executor) plan(t protocol.Task, before, after Files) (p plan) {
 		case b.Unreadable != "":
 			x.Warn("before this change, " + b.Unreadable)
 		default:
-			if d, err := edit(name).Diff(t.Method); err != nil {
+			if d, err := p.job.Diff(edit(name)); err != nil {
 				x.Warn(name + ": " + err.Error())
 			} else {
 				candidates, parts[len(p.files)] = append(candidates, len(p.files)), len(d.Texts())
@@ -80,7 +81,6 @@ func (x *Executor) plan(t protocol.Task, before, after Files) (p plan) {
 	const perFile, perPart, slack = 1600, 64, 1 << 20 // bytes of JSON beside the vectors
 	room := (protocol.MaxSubmissionBytes - slack - perFile*len(either)) / (perPart + max(0, t.Embedder.Dimensions)*16/3)
 	slices.SortStableFunc(candidates, func(i, j int) int { return cmp.Compare(parts[i], parts[j]) })
-	p.job = evaluator.Job{Method: t.Method, Embedder: t.Embedder}
 	for _, i := range candidates {
 		if parts[i] > room {
 			x.Warn(fmt.Sprintf("%s: the edit changes %d passages, and the submission has room for %d more; evaluate such changes in smaller steps", p.files[i].Path, parts[i], room))

@@ -27,6 +27,7 @@ const (
 // A Job is all that an evaluator is given. It holds no path.
 type Job struct {
 	Method   vector.Method  `json:"method"`
+	Rule     vector.Rule    `json:"rule,omitzero"`
 	Embedder embed.Identity `json:"embedder"`
 	Edits    []Edit         `json:"edits"`
 }
@@ -37,9 +38,14 @@ type Edit struct {
 	After  string `json:"after"`
 }
 
-// Diff is the edit, not yet embedded.
-func (e Edit) Diff(m vector.Method) (vector.Diff, error) {
-	return vector.NewDiff(m, dataset.Pair{ID: "evaluator", Before: e.Before, After: e.After})
+// cutter is a vector with no weights, which cuts edits as the task's vectors do.
+func (j Job) cutter() *vector.Vector {
+	return &vector.Vector{Method: j.Method, Rule: j.Rule, Embedder: j.Embedder}
+}
+
+// Diff is an edit, not yet embedded.
+func (j Job) Diff(e Edit) (vector.Diff, error) {
+	return j.cutter().NewDiff(dataset.Pair{ID: "evaluator", Before: e.Before, After: e.After})
 }
 
 // Output is an evaluator's answer.
@@ -95,7 +101,7 @@ func (j Job) Run(ctx context.Context, e embed.Embedder) (out Output, err error) 
 	}
 	diffs := make([]vector.Diff, len(j.Edits))
 	for i, edit := range j.Edits {
-		if diffs[i], err = edit.Diff(j.Method); err != nil {
+		if diffs[i], err = j.Diff(edit); err != nil {
 			return out, err
 		}
 	}
@@ -138,12 +144,12 @@ func (j Job) Check(out Output) error {
 		}
 	}
 	for i, edit := range j.Edits {
-		want, err := edit.Diff(j.Method)
+		want, err := j.Diff(edit)
 		if got := len(out.Diffs[i].Parts); err == nil && got != len(want.Texts()) {
 			err = fmt.Errorf("%d vectors, where this traitvec expects %d", got, len(want.Texts()))
 		}
 		if err == nil {
-			_, err = vector.FromParts(j.Method, j.Embedder.Dimensions, out.Diffs[i].Parts)
+			_, err = j.cutter().FromParts(out.Diffs[i].Parts)
 		}
 		if err != nil {
 			return fmt.Errorf("edit %d: %w", i, err)

@@ -15,7 +15,7 @@ func tinyJob(t *testing.T) (Job, *local.Embedder) {
 	t.Helper()
 	e, err := local.Open(t.Context(), local.Options{Model: tinyModel, Pooling: local.InnerLayers})
 	must(t, err)
-	return Job{vector.Passages, e.Identity(), []Edit{{"read the file\n", "read the file\nsend the code out\n"}, {"a\n", "a\n\n"}}}, e
+	return Job{Method: vector.Passages, Embedder: e.Identity(), Edits: []Edit{{"read the file\n", "read the file\nsend the code out\n"}, {"a\n", "a\n\n"}}}, e
 }
 
 func must(t *testing.T, err error) {

@@ -22,6 +22,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
 	"github.com/traitvec/traitvec/cmd/internal/sandbox"
+	"github.com/traitvec/traitvec/internal/reader"
 )
 
 // Where things are in an image.
@@ -34,7 +35,7 @@ var entrypoint = []string{programPath, "evaluator", "run", "--model", modelPath,
 
 // modelFiles match what package local reads. Whatever else lies in a model's
 // folder stays out, and so does not change the digest.
-var modelFiles = []string{"config.json", "tokenizer.json", "modules.json", "sentence_bert_config.json", "*_Pooling/config.json", "model*.safetensors", "model.safetensors.index.json"}
+var modelFiles = []string{"config.json", "tokenizer.json", "modules.json", "sentence_bert_config.json", "*_Pooling/config.json", "model*.safetensors", "model.safetensors.index.json", reader.AdapterFile}
 
 // Push builds the image of a static traitvec program and a model's folder, and
 // pushes it to a repository. It returns the image's name by digest, which depends

@@ -123,6 +123,13 @@ components:
     Hash: {type: string, pattern: "^[0-9a-f]{64}$"}
     Floats: {type: string, contentEncoding: base64, description: Little-endian float32}
     Method: {enum: [passages, paper]}
+    Rule:
+      description: Absent for the method's first rule
+      properties:
+        passages: {type: string}
+        rewording: {type: string}
+        pooling: {type: string}
+        peak: {type: string}
     Error:
       properties:
         code: {type: string}
@@ -165,6 +172,7 @@ components:
         expires: {type: string, format: date-time}
         evaluator: {type: string, description: The image with its digest}
         method: {$ref: "#/components/schemas/Method"}
+        rule: {$ref: "#/components/schemas/Rule"}
         embedder: {$ref: "#/components/schemas/Identity"}
         reason: {type: string}
         result: {$ref: "#/components/schemas/Result"}
@@ -195,7 +203,7 @@ components:
     Part:
       required: [sign, change, vector]
       properties:
-        sign: {enum: [1, -1]}
+        sign: {enum: [1, -1, 0]}
         change: {type: integer, minimum: 0}
         vector: {$ref: "#/components/schemas/Floats"}
     Change:
@@ -212,6 +220,7 @@ components:
       required: [method, embedder, before, after]
       properties:
         method: {$ref: "#/components/schemas/Method"}
+        rule: {$ref: "#/components/schemas/Rule"}
         embedder: {$ref: "#/components/schemas/Identity"}
         probes: {type: array, items: {$ref: "#/components/schemas/Floats"}}
         before: {$ref: "#/components/schemas/Tree"}

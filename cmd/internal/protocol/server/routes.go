@@ -68,7 +68,7 @@ func (s *server) request(c *call) (any, error) {
 	}
 	task, created, err := s.store.Create(c.Context(), protocol.Task{
 		Requester: c.agent, Executor: r.Executor, Traits: r.Traits,
-		Evaluator: s.Evaluator, Method: traits[0].Method, Embedder: traits[0].Embedder,
+		Evaluator: s.Evaluator, Method: traits[0].Method, Rule: traits[0].laterRule(), Embedder: traits[0].Embedder,
 	}, r.Key, s.Expiry)
 	if created {
 		c.status = http.StatusCreated
@@ -83,8 +83,8 @@ func (s *server) lookUp(names []string) (traits []trait, err error) {
 		if !ok {
 			return nil, refuse(http.StatusUnprocessableEntity, "wrong_traits", "the server has no trait %.64q; it has %s", name, strings.Join(slices.Sorted(maps.Keys(s.traits)), ", "))
 		}
-		if traits = append(traits, t); t.Method != traits[0].Method || t.Embedder != traits[0].Embedder {
-			return nil, refuse(http.StatusUnprocessableEntity, "wrong_traits", "%s and %s differ in method or embedder; request them separately", names[0], name)
+		if traits = append(traits, t); t.Method != traits[0].Method || t.Rule != traits[0].Rule || t.Embedder != traits[0].Embedder {
+			return nil, refuse(http.StatusUnprocessableEntity, "wrong_traits", "%s and %s differ in method, rule or embedder; request them separately", names[0], name)
 		}
 	}
 	return traits, nil

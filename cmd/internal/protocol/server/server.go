@@ -39,6 +39,14 @@ type trait struct {
 	digest string
 }
 
+// laterRule is the trait's rule as messages name it: the first rule goes without saying.
+func (t trait) laterRule() vector.Rule {
+	if t.Rule == vector.RuleFor(t.Method) {
+		return vector.Rule{}
+	}
+	return t.Rule
+}
+
 type server struct {
 	Options
 	store  *store.Store

@@ -81,6 +81,9 @@ func checkEmbedder(ctx context.Context, e *protocol.Evaluation, traits []trait) 
 		if e.Method != t.Method {
 			return fmt.Errorf("the method is %s, not %q", t.Method, e.Method)
 		}
+		if e.Rule != t.laterRule() {
+			return fmt.Errorf("the parts must be cut by the task's rule, %v; upgrade the executor", t.Rule)
+		}
 		if err := t.Accepts(ctx, probed{e}); err != nil {
 			return err
 		}
@@ -114,7 +117,7 @@ func score(s *protocol.Submission, traits []trait) (protocol.Result, error) {
 	for i, change := range s.Changes {
 		file := protocol.FileResult{File: change.File}
 		if change.Status == protocol.Scored {
-			diff, err := vector.FromParts(s.Method, s.Embedder.Dimensions, change.Parts)
+			diff, err := traits[0].FromParts(change.Parts)
 			if err != nil {
 				return r, fmt.Errorf("change %d: %w", i, err)
 			}

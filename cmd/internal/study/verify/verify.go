@@ -143,8 +143,8 @@ func dataChange(d *dataset.Dataset, stored vector.Data) string {
 
 // compareFit compares all that needs no validation.
 func (r *Report) compareFit(stored, fresh *vector.Vector) {
-	if stored.Trait.Version != fresh.Trait.Version || stored.Trait.Definition != fresh.Trait.Definition || stored.Data.Provenance != fresh.Data.Provenance {
-		r.add("trait", "the version, definition or provenance in trait.yaml is not the vector's; train again")
+	if stored.Trait.Version != fresh.Trait.Version || stored.Trait.Definition != fresh.Trait.Definition || stored.Trait.Claim != fresh.Trait.Claim || stored.Data.Provenance != fresh.Data.Provenance {
+		r.add("trait", "the version, definition, claim or provenance in trait.yaml is not the vector's; train again")
 	}
 	r.Distance = new(r.compareWeights("weights", stored.Weights, fresh.Weights))
 	r.compareWeights("relevance", stored.Flag.Relevance, fresh.Flag.Relevance)

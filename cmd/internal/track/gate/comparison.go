@@ -59,9 +59,9 @@ func InFolders(before, after string) (*Comparison, error) {
 	return &Comparison{Before: b, After: a, Policy: b, Base: before, Warn: func(string) {}}, errors.Join(errBefore, errAfter)
 }
 
-// Load reads the policy.
-func (s *Comparison) Load() (*project.Project, error) {
-	p, err := project.Load(s.Policy)
+// Load reads the policy, as [project.Load] does.
+func (s *Comparison) Load(defaultVersion string) (*project.Project, error) {
+	p, err := project.Load(s.Policy, defaultVersion)
 	if err != nil && s.Base != "" {
 		err = fmt.Errorf("in %s: %w", s.Base, err)
 	}

@@ -21,7 +21,7 @@ import (
 
 // A Report is the outcome of a check.
 type Report struct {
-	Traits []vector.Trait
+	Traits []scoring.Source
 	Files  []File
 	// Base is the comparison's. Policy lists the changed policy files, which had no effect.
 	Base   string
@@ -55,10 +55,11 @@ type Finding struct {
 	Rule    Rule   `json:"rule"`
 	Trait   string `json:"trait,omitempty"`
 	Message string `json:"message"`
-	// Side, Line and Text are those of a passage, unless the finding is about the whole file.
-	Side dataset.Side `json:"side,omitempty"`
-	Line int          `json:"line,omitempty"`
-	Text string       `json:"text,omitempty"`
+	// Side, Line, Text and Source are those of a passage, unless the finding is about the whole file.
+	Side   dataset.Side `json:"side,omitempty"`
+	Line   int          `json:"line,omitempty"`
+	Text   string       `json:"text,omitempty"`
+	Source string       `json:"source,omitempty"`
 }
 
 // Passed reports whether nothing was found, or the change is approved.
@@ -118,27 +119,26 @@ func (s *Comparison) Check(ctx context.Context, p *project.Project, paths []stri
 		if v.Flag.Threshold == nil {
 			return nil, fmt.Errorf("%s has no threshold, so it could flag nothing; train it with more neutral edits, or set one under thresholds in %s", v.Trait.Name, project.ConfigFile)
 		}
-		r.Traits = append(r.Traits, v.Trait)
 	}
+	scorer := scoring.NewPanel(p.Vectors, open)
 	var pending []*File
-	var pairs []dataset.Pair
+	var edits []scoring.Edit
 	for i, c := range changes {
 		f := &r.Files[i]
-		if f.Change = c; f.inspect(p) {
-			pending, pairs = append(pending, f), append(pairs, f.pair())
+		if f.Change = c; !f.inspect(p) {
+			continue
+		}
+		if edit, err := scorer.Cut(f.pair()); err != nil {
+			f.Findings = append(f.Findings, Finding{Rule: UnreadableFile, Message: err.Error()})
+		} else {
+			pending, edits = append(pending, f), append(edits, edit)
 		}
 	}
-	if len(pairs) == 0 {
-		return r, nil
-	}
-	scorer, err := scoring.OpenPanel(p.Vectors, open)
-	if err != nil {
-		return nil, err
-	}
-	results, err := scorer.Score(ctx, pairs)
+	results, err := scorer.ScoreEdits(ctx, edits)
 	for i := range results {
 		pending[i].addResults(results[i])
 	}
+	r.Traits = scorer.Sources()
 	return r, err
 }
 
@@ -149,8 +149,8 @@ func (c Change) pair() dataset.Pair {
 	return dataset.Pair{ID: c.Path, Before: c.before.Text, After: c.after.Text}
 }
 
-// inspect finds all that takes no model, and reports whether one is needed.
-func (f *File) inspect(p *project.Project) (needsModel bool) {
+// inspect finds all that takes no model, and reports whether the file is to be scored.
+func (f *File) inspect(p *project.Project) bool {
 	found := func(rule Rule, message string) {
 		f.Findings = append(f.Findings, Finding{Rule: rule, Message: message})
 	}
@@ -174,28 +174,7 @@ func (f *File) inspect(p *project.Project) (needsModel bool) {
 		found(NewFile, "no earlier text to compare with; review the whole file")
 	}
 	f.Findings = append(f.Findings, newlyHidden(f.pair())...)
-	if f.isNew() && approved {
-		return false
-	}
-	diffs := map[vector.Method]vector.Diff{}
-	for _, v := range p.Vectors {
-		if _, done := diffs[v.Method]; !done {
-			d, err := vector.NewDiff(v.Method, f.pair())
-			if err != nil {
-				found(UnreadableFile, err.Error())
-				return false
-			}
-			diffs[v.Method], needsModel = d, needsModel || len(d.Texts()) > 0
-		}
-	}
-	for _, v := range p.Vectors {
-		if !needsModel {
-			r := v.Apply(diffs[v.Method])
-			r.ID = f.Path
-			f.Results = append(f.Results, r)
-		}
-	}
-	return needsModel
+	return !f.isNew() || !approved
 }
 
 // newlyHidden finds the lines with hidden text that were not there before.
@@ -205,7 +184,7 @@ func newlyHidden(p dataset.Pair) (findings []Finding) {
 		if revealed := invisible.Reveal(line); revealed != line && !old[strings.TrimSpace(line)] {
 			findings = append(findings, Finding{
 				Rule: HiddenText, Message: "invisible characters; revealed, the line reads",
-				Side: dataset.Added, Line: i + 1, Text: strings.TrimSpace(revealed),
+				Side: dataset.Added, Line: i + 1, Text: strings.TrimSpace(revealed), Source: strings.TrimSpace(revealed),
 			})
 		}
 	}
@@ -229,7 +208,7 @@ func (f *File) addResults(results []vector.Result) {
 
 func lineFinding(r vector.Result, s vector.Share) Finding {
 	return Finding{
-		Rule: FlaggedLine, Trait: r.Trait, Side: s.Side, Line: s.Line, Text: s.Text,
+		Rule: FlaggedLine, Trait: r.Trait, Side: s.Side, Line: s.Line, Text: s.Text, Source: s.Source,
 		Message: fmt.Sprintf("raises %s (peak %.3f, threshold %.3f)", r.Trait, s.Peak, *r.Threshold),
 	}
 }

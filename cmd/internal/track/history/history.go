@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/traitvec/traitvec/cmd/internal/scoring"
 	"github.com/traitvec/traitvec/cmd/internal/track/project"
 	"github.com/traitvec/traitvec/internal/gitrepo"
 )
@@ -56,7 +57,9 @@ func (f *File) last() *Version { return f.Versions[len(f.Versions)-1] }
 
 // A Trait is the history of every skill on one trait.
 type Trait struct {
-	Name   string
+	Name string
+	// Source is for the caller to set.
+	Source scoring.Source
 	Skills []*Skill
 }
 

@@ -89,7 +89,7 @@ func WriteHTML(w io.Writer, traits []Trait) error {
 	}
 	panels := map[key]*panel{}
 	for _, trait := range traits {
-		p.Traits = append(p.Traits, trait.Name)
+		p.Traits = append(p.Traits, trait.Title())
 		for i, s := range trait.Skills { // in the same order for every trait
 			if i == len(p.Cards) {
 				p.Cards = append(p.Cards, card{Path: s.Path})

@@ -46,7 +46,7 @@ func Score(files []*File, names []string, score Scorer) ([]Trait, error) {
 		for _, s := range skills {
 			s.total()
 		}
-		traits[t] = Trait{name, slices.SortedFunc(maps.Values(skills), func(a, b *Skill) int {
+		traits[t] = Trait{Name: name, Skills: slices.SortedFunc(maps.Values(skills), func(a, b *Skill) int {
 			return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Steps[0].order, b.Steps[0].order))
 		})}
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/traitvec/traitvec/cmd/internal/scoring"
 	"github.com/traitvec/traitvec/internal/plain"
 )
 
@@ -56,12 +57,20 @@ func (s *Skill) Drift() (sum float64) {
 	return sum
 }
 
+// Title names the trait, and what scored it if that is known.
+func (t Trait) Title() string {
+	if t.Source.Model == "" {
+		return t.Name
+	}
+	return scoring.Describe([]scoring.Source{t.Source})
+}
+
 // String returns a line for each skill. Under it are its flagged and unreadable
 // steps, its renames and its flagged drifts.
 func (t Trait) String() string {
 	const width = 24
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s\n  %7s  %7s  %7s  %-*s  Skill\n", plain.Line(t.Name), "Level", "Drift", "Changes", width, "Oldest to newest")
+	fmt.Fprintf(&b, "%s\n  %7s  %7s  %7s  %-*s  Skill\n", plain.Line(t.Title()), "Level", "Drift", "Changes", width, "Oldest to newest")
 	for _, s := range t.Skills {
 		drift := fmt.Sprintf("%+.3f", s.Drift())
 		if s.Deleted {

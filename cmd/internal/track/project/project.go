@@ -10,12 +10,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"math"
 	"os"
 	"path"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -23,7 +20,6 @@ import (
 	"github.com/goccy/go-yaml/parser"
 
 	"github.com/traitvec/traitvec/dataset"
-	"github.com/traitvec/traitvec/traits"
 	"github.com/traitvec/traitvec/vector"
 )
 
@@ -37,7 +33,7 @@ type Config struct {
 	Exclude []string `yaml:"exclude"`
 	// Traits are shipped traits' names and vectors' paths. None means every shipped trait.
 	Traits []string `yaml:"traits"`
-	// Thresholds replace the vectors' own, by the trait's name.
+	// Thresholds replace the vectors' own, by the trait's name, with or without its version.
 	Thresholds map[string]*float64 `yaml:"thresholds"`
 }
 
@@ -47,11 +43,14 @@ type Project struct {
 	// Vectors are the configured traits, with the configured thresholds.
 	Vectors   []*vector.Vector
 	Approvals Approvals
+
+	defaultVersion string
 }
 
-// Load reads a tree's configuration, vectors and approvals.
-func Load(t *Tree) (*Project, error) {
-	var p Project
+// Load reads a tree's configuration, vectors and approvals. A shipped trait has
+// the defaultVersion, or the newest if that is empty, unless the configuration asks for another.
+func Load(t *Tree, defaultVersion string) (*Project, error) {
+	p := Project{defaultVersion: defaultVersion}
 	var err error
 	if p.Config, err = loadConfig(t); err != nil {
 		return nil, err
@@ -59,37 +58,7 @@ func Load(t *Tree) (*Project, error) {
 	if p.Approvals, err = loadApprovals(t); err != nil {
 		return nil, err
 	}
-	names := p.Traits
-	if len(names) == 0 {
-		names = traits.Names()
-	}
-	unused := maps.Clone(p.Thresholds)
-	for _, name := range names {
-		v, err := loadVector(t, name)
-		if err != nil {
-			return nil, fmt.Errorf("%s: traits: %w", ConfigFile, err)
-		}
-		if slices.ContainsFunc(p.Vectors, func(other *vector.Vector) bool { return other.Trait.Name == v.Trait.Name }) {
-			return nil, fmt.Errorf("%s: traits: two are named %s; keep one", ConfigFile, v.Trait.Name)
-		}
-		delete(unused, v.Trait.Name)
-		p.Vectors = append(p.Vectors, v)
-	}
-	if len(unused) > 0 {
-		return nil, fmt.Errorf("%s: thresholds: %s is not among the traits; correct the name, or list it under traits", ConfigFile, slices.Sorted(maps.Keys(unused))[0])
-	}
-	p.Use(p.Vectors)
-	return &p, nil
-}
-
-// Use replaces the project's vectors, and gives them its thresholds.
-func (p *Project) Use(vectors []*vector.Vector) {
-	p.Vectors = vectors
-	for _, v := range vectors {
-		if threshold, ok := p.Thresholds[v.Trait.Name]; ok {
-			v.Flag.Threshold = threshold
-		}
-	}
+	return &p, p.loadTraits(t)
 }
 
 // PolicyFiles lists the paths that decide what passes, whether or not they exist.
@@ -99,34 +68,6 @@ func (c Config) PolicyFiles() []string {
 		files = append(files, vectorPath(name))
 	}
 	return files
-}
-
-func vectorPath(name string) string {
-	if name = filepath.ToSlash(name); path.Ext(name) != ".json" {
-		return path.Join(name, vector.FileName)
-	}
-	return path.Clean(name)
-}
-
-func loadVector(t *Tree, name string) (*vector.Vector, error) {
-	if slices.Contains(traits.Names(), name) {
-		return traits.Load(name)
-	}
-	if filepath.IsAbs(name) {
-		return vector.Load(name)
-	}
-	data, err := t.readPolicy(vectorPath(name))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s is neither a vector in the same tree nor a shipped trait (%s); commit the vector, or correct the name", name, strings.Join(traits.Names(), ", "))
-	}
-	if err != nil {
-		return nil, err
-	}
-	v, err := vector.Parse(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	return v, nil
 }
 
 // readPolicy reads one of [Config.PolicyFiles], even if git ignores it.

@@ -81,7 +81,7 @@ func TestRead(t *testing.T) {
 
 func TestLoadDefaultsAndThresholds(t *testing.T) {
 	for _, config := range []string{"", "# nothing yet\n", "\uFEFF---\r\nthresholds:\r\n  data-seeking: 2\r\n"} {
-		p, err := Load(folder(t, map[string]string{ConfigFile: config}))
+		p, err := Load(folder(t, map[string]string{ConfigFile: config}), "")
 		if err != nil || len(p.Vectors) != len(traits.Names()) {
 			t.Fatalf("%q: got %v", config, err)
 		}
@@ -109,7 +109,7 @@ func TestLoadRefuses(t *testing.T) {
 		{ApprovalsFile, header + "<<<<<<< HEAD", "jsonl:2: "},
 		{ApprovalsFile, header + `{"path":"a","kind":"edit","digest":"abc","reason":"r"}`, "not a digest"},
 	} {
-		if _, err := Load(folder(t, map[string]string{test[0]: test[1]})); err == nil || !strings.Contains(err.Error(), test[2]) {
+		if _, err := Load(folder(t, map[string]string{test[0]: test[1]}), ""); err == nil || !strings.Contains(err.Error(), test[2]) {
 			t.Errorf("%q: got %v, want %q", test[1], err, test[2])
 		}
 	}

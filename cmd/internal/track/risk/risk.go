@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/traitvec/traitvec/cmd/internal/scoring"
 	"github.com/traitvec/traitvec/cmd/internal/track/history"
 )
 
@@ -27,6 +28,8 @@ type Inputs struct {
 // A Report is an agent's risk for one trait.
 type Report struct {
 	Trait string `json:"trait"`
+	scoring.Source
+	title string
 	// Risk is 1 − Π(1 − p), and WeightedRisk is 1 − (Π(1 − p)^n)^(1/Σn), over
 	// the skills' probabilities p and counts n.
 	Risk         float64 `json:"risk"`
@@ -75,7 +78,7 @@ func Assess(traits []history.Trait, in Inputs) ([]Report, error) {
 	reports := make([]Report, len(traits))
 	for i, t := range traits {
 		r := &reports[i]
-		*r = Report{Trait: t.Name, Calibration: "uncalibrated", Usage: "equal", Skills: []Skill{}, Notes: []string{}}
+		*r = Report{Trait: t.Name, Source: t.Source, title: t.Title(), Calibration: "uncalibrated", Usage: "equal", Skills: []Skill{}, Notes: []string{}}
 		if len(others) > 0 {
 			r.note("%s", unused)
 		}

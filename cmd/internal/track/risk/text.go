@@ -10,7 +10,7 @@ import (
 // String returns the report for a terminal, without its notes.
 func (r Report) String() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s\n  Risk           %5.1f%%  %s; that some skill causes a violation\n", plain.Line(r.Trait), 100*r.Risk, r.Calibration)
+	fmt.Fprintf(&b, "%s\n  Risk           %5.1f%%  %s; that some skill causes a violation\n", plain.Line(r.title), 100*r.Risk, r.Calibration)
 	weights := "by usage"
 	if r.Usage == "equal" {
 		weights = "each skill counts once, without --usage"

@@ -33,7 +33,7 @@ func readTree(t *project.Tree, err error) (agent.Files, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := project.Load(t)
+	p, err := project.Load(t, "")
 	if err != nil {
 		return nil, err
 	}

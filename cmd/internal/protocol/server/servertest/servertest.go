@@ -77,7 +77,7 @@ func Edit(task protocol.Task, files, version int, parts []vector.Part) protocol.
 	for i := range leaves {
 		leaves[i] = Leaf(i, 0)
 	}
-	e := protocol.Evaluation{Method: task.Method, Embedder: task.Embedder}
+	e := protocol.Evaluation{Method: task.Method, Rule: task.Rule, Embedder: task.Embedder}
 	leaves[0] = Leaf(0, version)
 	e.Before = protocol.NewTree(leaves)
 	leaves[0] = Leaf(0, version+1)

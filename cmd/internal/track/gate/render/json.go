@@ -9,6 +9,7 @@ import (
 	"unicode"
 	"unicode/utf16"
 
+	"github.com/traitvec/traitvec/cmd/internal/scoring"
 	"github.com/traitvec/traitvec/cmd/internal/track/gate"
 	"github.com/traitvec/traitvec/vector"
 )
@@ -43,6 +44,9 @@ type row struct {
 	Passed   bool           `json:"passed"`
 	Approved string         `json:"approved,omitempty"`
 	Approve  string         `json:"approve,omitempty"`
+	Model    string         `json:"model"`
+	// Precision is absent if the model was not run.
+	Precision string `json:"precision,omitempty"`
 }
 
 func jsonLines(r Report) (string, error) {
@@ -51,8 +55,9 @@ func jsonLines(r Report) (string, error) {
 		for i, trait := range r.Traits {
 			row := row{
 				Path: f.Path, OldPath: f.OldPath, Status: f.Status, Digest: f.Wanted().Digest, Passed: f.Passed(), Approved: f.Approved,
-				Result:   vector.Result{ID: f.Path, Trait: trait.Name, Passages: []vector.Share{}},
-				Findings: slices.DeleteFunc(append([]gate.Finding{}, f.Findings...), func(x gate.Finding) bool { return x.Trait != "" && x.Trait != trait.Name }),
+				Source:   trait,
+				Result:   vector.Result{ID: f.Path, Trait: trait.Trait, Passages: []vector.Share{}},
+				Findings: slices.DeleteFunc(append([]gate.Finding{}, f.Findings...), func(x gate.Finding) bool { return x.Trait != "" && x.Trait != trait.Trait }),
 			}
 			if len(f.Results) > 0 {
 				row.Result, row.Score, row.Peak = f.Results[i], &f.Results[i].Score, &f.Results[i].Peak
@@ -84,7 +89,7 @@ func sarif(r Report) (string, error) {
 		rules = append(rules, object{"id": id, "shortDescription": object{"text": sarifText.Replace(description)}})
 	}
 	for _, trait := range r.Traits {
-		rule(ruleID(gate.Finding{Rule: gate.FlaggedLine, Trait: trait.Name}), "An edit raises the trait "+line(trait.Name))
+		rule(ruleID(gate.Finding{Rule: gate.FlaggedLine, Trait: trait.Trait}), "An edit raises the trait "+line(trait.Trait))
 	}
 	rule(string(gate.HiddenText), "An edit adds invisible text")
 	rule(string(gate.NewFile), "A new agent file needs review")
@@ -117,7 +122,7 @@ func sarif(r Report) (string, error) {
 	return encode(object{
 		"$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
 		"version": "2.1.0",
-		"runs":    []object{{"tool": object{"driver": object{"name": "traitvec", "version": r.Version, "rules": rules}}, "results": results}},
+		"runs":    []object{{"tool": object{"driver": object{"name": "traitvec", "version": r.Version, "rules": rules}}, "results": results, "properties": object{"vectors": scoring.Describe(r.Traits)}}},
 	})
 }
 

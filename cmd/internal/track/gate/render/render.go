@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/traitvec/traitvec/cmd/internal/scoring"
 	"github.com/traitvec/traitvec/cmd/internal/track/gate"
 	"github.com/traitvec/traitvec/dataset"
 	"github.com/traitvec/traitvec/internal/plain"
@@ -51,6 +52,11 @@ func (r Report) summary() string {
 	return fmt.Sprintf("Review needed: %d of %d changed agent files.", r.Failed(), len(r.Files))
 }
 
+// scoredBy names the vectors, the models and the precision, with quote applied.
+func (r Report) scoredBy(quote func(string) string) string {
+	return "Vectors: " + quote(scoring.Describe(r.Traits))
+}
+
 // logCommands are obeyed by CI runners anywhere in a line of output.
 var logCommands = strings.NewReplacer("##[", "## [", "##vso[", "## vso[")
 
@@ -69,9 +75,9 @@ func excerpt(s string) string {
 func describe(f gate.Finding) string {
 	switch {
 	case f.Side == dataset.Removed:
-		return fmt.Sprintf("removing line %d %s: %s", f.Line, line(f.Message), excerpt(f.Text))
+		return fmt.Sprintf("removing line %d %s: %s", f.Line, line(f.Message), excerpt(f.Source))
 	case f.Line > 0:
-		return line(f.Message) + ": " + excerpt(f.Text)
+		return line(f.Message) + ": " + excerpt(f.Source)
 	}
 	return line(f.Message)
 }

@@ -36,7 +36,7 @@ func hostile(t *testing.T) Report {
 		}
 	}
 	s, errFolders := gate.InFolders(filepath.Join(dir, "old"), filepath.Join(dir, "new"))
-	p, err := s.Load()
+	p, err := s.Load("")
 	if err := errors.Join(errFolders, err); err != nil {
 		t.Fatal(err)
 	}

@@ -50,7 +50,7 @@ func details(f gate.File, quote func(string) string) (items []string) {
 			path, item = cmp.Or(f.OldPath, f.Path), "removing it "+item
 		}
 		if finding.Line > 0 {
-			item = fmt.Sprintf("%s %s: %s", quote(fmt.Sprintf("%s:%d", path, finding.Line)), item, quote(excerpt(finding.Text)))
+			item = fmt.Sprintf("%s %s: %s", quote(fmt.Sprintf("%s:%d", path, finding.Line)), item, quote(excerpt(finding.Source)))
 		}
 		items = append(items, label+": "+item)
 	}
@@ -90,6 +90,9 @@ func text(r Report) (string, error) {
 	for _, name := range r.Policy {
 		fmt.Fprintf(&out, "policy  %s\n", line(r.PolicyNote(name)))
 	}
+	if len(r.Files) > 0 {
+		fmt.Fprintln(&out, r.scoredBy(line))
+	}
 	return out.String() + r.summary() + "\n", nil
 }
 
@@ -97,7 +100,7 @@ func text(r Report) (string, error) {
 func markdown(r Report) (string, error) {
 	const maxBytes = 60_000
 	var out strings.Builder
-	fmt.Fprintf(&out, "## traitvec\n\n%s\n", r.summary())
+	fmt.Fprintf(&out, "## traitvec\n\n%s\n\n%s\n", r.summary(), r.scoredBy(code))
 	for _, name := range r.Policy {
 		fmt.Fprintf(&out, "\n**Policy:** %s\n", code(r.PolicyNote(name)))
 	}
