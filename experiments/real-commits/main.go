@@ -1,18 +1,16 @@
-// Command real-commits builds two datasets from real edits to public skills:
+// Command real-commits turns the histories of three public collections of
+// skills into datasets:
 //
-//	go run ./experiments/real-commits -superpowers CLONE -copilot FILE.jsonl -o DIR
+//	go run ./experiments/real-commits -corpus DIR -o OUT
 //
-// It joins labels.csv, which holds none of the skills' text, with the texts and
-// writes DIR/development.jsonl and DIR/test.jsonl.
+// DIR holds superpowers.bundle, compound-engineering.bundle and agents.bundle.
+// An edit is one commit's change to one SKILL.md. Each skill, followed through
+// its renames, belongs to one split: half give lines to the reader's adapter, a
+// sixth are for development, and a third for testing.
 //
-// The edits are model-labelled for the trait data-seeking, from their changed
-// lines. They come from two sources:
-//
-//   - awesome-copilot: the rows of FILE.jsonl, by id. All are for development.
-//   - superpowers: every modification of a SKILL.md, with or without a rename,
-//     in the first-parent history of CLONE, by COMMIT:PATH. A skill is named
-//     after its folder, following renames. The skills are sorted by number of
-//     edits, most first, then by name, and dealt in turn to development and test.
+// It writes OUT/SPLIT.jsonl, with no labels. For development and test it also
+// joins labels.csv, which is model-labelled and holds none of the skills' text,
+// and writes OUT/SPLIT/TRAIT.jsonl.
 package main
 
 import (
@@ -25,188 +23,96 @@ import (
 	"flag"
 	"fmt"
 	"log"
-	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/traitvec/traitvec/dataset"
 )
 
 //go:embed labels.csv
 var labelsCSV string
 
+// The splits.
 const (
-	header      = "source,id,skill,split,label"
-	copilot     = "awesome-copilot"
-	superpowers = "superpowers"
+	adapter     = "adapter"
+	development = "development"
+	test        = "test"
 )
 
-var splits = []string{"development", "test"}
-
-// An edit is a row of labels.csv and, once it has its texts, of a dataset.
+// An edit is a row of a dataset.
 type edit struct {
-	ID     string  `json:"id"`
-	Skill  string  `json:"group"`
-	Source string  `json:"kind"`
-	Before string  `json:"before"`
-	After  string  `json:"after"`
-	Label  float64 `json:"label"`
+	ID     string   `json:"id"`
+	Skill  string   `json:"group"`
+	Source string   `json:"kind"`
+	Before string   `json:"before"`
+	After  string   `json:"after"`
+	Label  *float64 `json:"label,omitempty"`
 	split  string
 }
 
 func main() {
 	log.SetFlags(0)
-	clone := flag.String("superpowers", "", "a clone of the superpowers history")
-	pairs := flag.String("copilot", "", "the pairs file of awesome-copilot edits")
-	out := flag.String("o", "", "the folder for development.jsonl and test.jsonl")
+	corpus := flag.String("corpus", "", "the folder of the three bundles")
+	out := flag.String("o", "", "the folder for the datasets")
 	flag.Parse()
-	if *clone == "" || *pairs == "" || *out == "" || flag.NArg() != 0 {
-		log.Fatal("usage: real-commits -superpowers CLONE -copilot FILE.jsonl -o DIR")
+	if *corpus == "" || *out == "" || flag.NArg() != 0 {
+		log.Fatal("usage: real-commits -corpus DIR -o OUT")
 	}
-	if err := run(context.Background(), labelsCSV, *clone, *pairs, *out); err != nil {
+	if err := run(context.Background(), *corpus, *out); err != nil {
 		log.Fatal(err)
 	}
 }
 
-// run writes nothing unless it finds the texts of every labelled edit.
-func run(ctx context.Context, labels, clone, pairsFile, out string) error {
-	edits, err := parseLabels(labels)
-	if err != nil {
-		return err
-	}
-	if err := addCopilotTexts(ctx, edits, pairsFile); err != nil {
-		return err
-	}
-	for _, e := range edits {
-		if e.Source != superpowers {
-			continue
-		}
-		if e.Before, e.After, err = commitTexts(ctx, clone, e.ID); err != nil {
-			return fmt.Errorf("%s: edit %s: %w; give a full clone of the labelled history", clone, e.ID, err)
-		}
-	}
-	return write(edits, out)
-}
-
-func parseLabels(text string) ([]*edit, error) {
-	rows, err := csv.NewReader(strings.NewReader(text)).ReadAll()
-	if err != nil {
-		return nil, fmt.Errorf("labels.csv: %w", err)
-	}
-	if len(rows) == 0 || !slices.Equal(rows[0], strings.Split(header, ",")) {
-		return nil, fmt.Errorf("labels.csv:1: the header must be %s", header)
-	}
-	var edits []*edit
-	seen := map[string]bool{}
-	for i, row := range rows[1:] {
-		e := &edit{Source: row[0], ID: row[1], Skill: row[2], split: row[3]}
-		e.Label, err = strconv.ParseFloat(row[4], 64)
-		switch inRange := e.Label >= -1 && e.Label <= 1; {
-		case err != nil || !inRange:
-			err = fmt.Errorf("label %q must be a number from -1 to 1", row[4])
-		case e.Source != copilot && e.Source != superpowers:
-			err = fmt.Errorf("source %q must be %s or %s", e.Source, copilot, superpowers)
-		case !slices.Contains(splits, e.split):
-			err = fmt.Errorf("split %q must be %s", e.split, strings.Join(splits, " or "))
-		case e.ID == "" || e.Skill == "":
-			err = errors.New("id and skill must be filled in")
-		case seen[e.ID]:
-			err = fmt.Errorf("id %q is labelled twice; keep one row", e.ID)
-		}
+func run(ctx context.Context, corpus, out string) error {
+	files, byID := map[string][]edit{}, map[string]*edit{}
+	for _, name := range []string{"superpowers", "compound-engineering", "agents"} {
+		edits, err := readHistory(ctx, name, filepath.Join(corpus, name+".bundle"))
 		if err != nil {
-			return nil, fmt.Errorf("labels.csv:%d: %w", i+2, err)
+			return fmt.Errorf("%s: %w", name, err)
 		}
-		seen[e.ID] = true
-		edits = append(edits, e)
-	}
-	return edits, nil
-}
-
-// addCopilotTexts needs the file's ids to be exactly the labelled ones.
-func addCopilotTexts(ctx context.Context, edits []*edit, path string) error {
-	pairs, err := dataset.ReadPairs(ctx, path, dataset.Options{})
-	if err != nil {
-		return err
-	}
-	unused := map[string]dataset.Pair{}
-	for _, p := range pairs {
-		unused[p.ID] = p
-	}
-	for _, e := range edits {
-		if e.Source != copilot {
-			continue
-		}
-		p, ok := unused[e.ID]
-		if !ok {
-			return fmt.Errorf("%s: no edit %q; give the file that was labelled", path, e.ID)
-		}
-		e.Before, e.After = p.Before, p.After
-		delete(unused, e.ID)
-	}
-	if len(unused) > 0 {
-		return fmt.Errorf("%s: no label for %q; add rows to labels.csv", path, slices.Sorted(maps.Keys(unused)))
-	}
-	return nil
-}
-
-// commitTexts returns the file COMMIT:PATH as it is in the commit's first
-// parent, under its old name if the commit renames it, and in the commit.
-func commitTexts(ctx context.Context, clone, id string) (before, after string, err error) {
-	commit, path, _ := strings.Cut(id, ":")
-	changes, err := git(ctx, clone, "diff-tree", "-r", "-z", "--find-renames", "--name-status", "--diff-filter=MR", commit+"^", commit, "--")
-	if err != nil {
-		return "", "", err
-	}
-	// A change is the fields "M", PATH or "R" and a score, OLD, NEW.
-	for fields := strings.Split(changes, "\x00"); len(fields) > 2; {
-		last := 1
-		if strings.HasPrefix(fields[0], "R") {
-			last = 2
-		}
-		if fields[last] == path {
-			if before, err = git(ctx, clone, "show", commit+"^:"+fields[1]); err != nil {
-				return "", "", err
-			}
-			after, err = git(ctx, clone, "show", id)
-			return before, after, err
-		}
-		fields = fields[last+1:]
-	}
-	return "", "", errors.New("the commit does not modify that file")
-}
-
-func git(ctx context.Context, dir string, args ...string) (string, error) {
-	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, "git", append([]string{"-C", dir}, args...)...)
-	cmd.Stderr = &stderr
-	out, err := cmd.Output()
-	if err != nil {
-		return "", fmt.Errorf("git %s: %w: %s", args[0], err, bytes.TrimSpace(stderr.Bytes()))
-	}
-	return string(out), nil
-}
-
-func write(edits []*edit, dir string) error {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
-	}
-	for _, split := range splits {
-		var rows bytes.Buffer
 		for _, e := range edits {
-			if e.split != split {
-				continue
-			}
-			if err := json.NewEncoder(&rows).Encode(e); err != nil {
-				return err
-			}
+			files[e.split], byID[e.ID] = append(files[e.split], *e), e
 		}
-		if err := os.WriteFile(filepath.Join(dir, split+".jsonl"), rows.Bytes(), 0o644); err != nil {
+	}
+	if err := addLabelled(files, byID, labelsCSV); err != nil {
+		return err
+	}
+	for name, edits := range files {
+		if err := write(filepath.Join(out, name+".jsonl"), edits); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// addLabelled adds a file for each split and trait.
+func addLabelled(files map[string][]edit, byID map[string]*edit, labels string) error {
+	rows, err := csv.NewReader(strings.NewReader(labels)).ReadAll()
+	if err != nil {
+		return fmt.Errorf("labels.csv: %w", err)
+	}
+	for line, row := range rows[1:] {
+		e, known := byID[row[0]]
+		if !known {
+			return fmt.Errorf("labels.csv:%d: the histories have no edit %s; give the bundles that were labelled", line+2, row[0])
+		}
+		for i, trait := range rows[0][1:] {
+			label, err := strconv.ParseFloat(row[i+1], 64)
+			if err != nil {
+				return fmt.Errorf("labels.csv:%d: %w", line+2, err)
+			}
+			name, labelled := filepath.Join(e.split, trait), *e
+			labelled.Label = &label
+			files[name] = append(files[name], labelled)
+		}
+	}
+	return nil
+}
+
+func write(file string, edits []edit) (err error) {
+	var rows bytes.Buffer
+	for _, e := range edits {
+		err = errors.Join(err, json.NewEncoder(&rows).Encode(e))
+	}
+	return errors.Join(err, os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, rows.Bytes(), 0o644))
 }
