@@ -44,9 +44,7 @@ type row struct {
 	Passed   bool           `json:"passed"`
 	Approved string         `json:"approved,omitempty"`
 	Approve  string         `json:"approve,omitempty"`
-	Model    string         `json:"model"`
-	// Precision is absent if the model was not run.
-	Precision string `json:"precision,omitempty"`
+	scoring.Source
 }
 
 func jsonLines(r Report) (string, error) {
