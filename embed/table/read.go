@@ -27,6 +27,7 @@ var columns = []string{digestColumn, vectorColumn, tokensColumn, windowsColumn}
 
 // Open reads a whole .parquet, .arrow or .feather file into memory. Vectors
 // that are not of unit length are scaled to it. An error names the first bad row.
+// A file that has a checksum must match it.
 func Open(path string) (*Embedder, error) {
 	f, err := os.Open(path)
 	if err != nil {
@@ -43,9 +44,10 @@ func Open(path string) (*Embedder, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	number := 0
+	var sum checksum
 	addRow := func(batch arrow.RecordBatch, i int) error {
 		number++
-		return e.addRow(batch, i, number)
+		return e.addRow(batch, i, number, &sum)
 	}
 	for rowErr, err := range columnar.Rows(file, addRow) {
 		if err != nil {
@@ -54,6 +56,11 @@ func Open(path string) (*Embedder, error) {
 		if rowErr != nil {
 			return nil, fmt.Errorf("%s: row %d: %w", path, number, rowErr)
 		}
+	}
+	identity, _ := file.Schema.Metadata().GetValue(identityKey)
+	if stated, found := file.Schema.Metadata().GetValue(checksumKey); found && stated != sum.sum(identity) {
+		return nil, fmt.Errorf("%s: the contents do not match the checksum, so the file is damaged or was edited; copy or write it again, "+
+			"or, if you changed it on purpose, remove the key %s from the schema's metadata", path, checksumKey)
 	}
 	return e, nil
 }
@@ -86,15 +93,28 @@ func checkColumns(schema *arrow.Schema) error {
 	return nil
 }
 
-func (e *Embedder) addRow(batch arrow.RecordBatch, i, number int) error {
+func (e *Embedder) addRow(batch arrow.RecordBatch, i, number int, sum *checksum) error {
 	key, keyErr := readDigest(cellAt(batch, digestColumn, i))
-	vector, vectorErr := readVector(cellAt(batch, vectorColumn, i), e.identity.Dimensions)
+	wide, vectorErr := readVector(cellAt(batch, vectorColumn, i), e.identity.Dimensions)
 	tokens, tokensErr := readCount(cellAt(batch, tokensColumn, i), 0)
 	windows, windowsErr := readCount(cellAt(batch, windowsColumn, i), 1)
 	if err := cmp.Or(keyErr, vectorErr, tokensErr, windowsErr); err != nil {
 		return err
 	}
-	return e.rows.add(key, row{embed.Embedding{Vector: vector, Tokens: tokens, Windows: windows}, number})
+	r := row{embed.Embedding{Vector: scaled(wide, 1), Tokens: tokens, Windows: windows}, number}
+	sum.add(key, r)
+	if length := floats.Norm(wide, 2); math.Abs(length-1) > unitTolerance {
+		r.Vector = scaled(wide, length)
+	}
+	return e.rows.add(key, r)
+}
+
+func scaled(wide []float64, divisor float64) []float32 {
+	vector := make([]float32, len(wide))
+	for i, x := range wide {
+		vector[i] = float32(x / divisor)
+	}
+	return vector
 }
 
 // A cell is element i of values, which is nil for a null or an absent column.
@@ -136,8 +156,8 @@ func readDigest(c cell) (digest, error) {
 	return digest(raw), nil
 }
 
-// readVector returns a list of floats as a vector of unit length.
-func readVector(c cell, width int) ([]float32, error) {
+// readVector returns a list of floats of any precision.
+func readVector(c cell, width int) ([]float64, error) {
 	if c.values == nil {
 		return nil, errors.New("the embedding is null; compute it again")
 	}
@@ -161,18 +181,7 @@ func readVector(c cell, width int) ([]float32, error) {
 			wide = append(wide, items.Value(j))
 		}
 	}
-	if err := checkVector(wide, width); err != nil {
-		return nil, err
-	}
-	length := floats.Norm(wide, 2)
-	if math.Abs(length-1) <= unitTolerance {
-		length = 1
-	}
-	vector := make([]float32, width)
-	for j, x := range wide {
-		vector[j] = float32(x / length)
-	}
-	return vector, nil
+	return wide, checkVector(wide, width)
 }
 
 // readCount reads an optional whole number, which is least where it is left out.

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
@@ -43,13 +42,10 @@ func Write(path string, id embed.Identity, texts []string, embeddings []embed.Em
 		return err
 	}
 	rows, err := collect(id, texts, embeddings)
-	if err == nil {
-		err = atomicfile.Write(path, func(w io.Writer) error { return encode(w, format, id, rows) })
-	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	return nil
+	return atomicfile.Write(path, func(w io.Writer) error { return encode(w, format, id, rows) })
 }
 
 // collect refuses what [Open] would refuse.
@@ -75,7 +71,11 @@ func encode(w io.Writer, format columnar.Format, id embed.Identity, rows rowSet)
 	if err != nil {
 		return err
 	}
-	metadata := arrow.NewMetadata([]string{identityKey}, []string{string(identity)})
+	var sum checksum
+	for key, r := range rows {
+		sum.add(key, r)
+	}
+	metadata := arrow.NewMetadata([]string{identityKey, checksumKey}, []string{string(identity), sum.sum(string(identity))})
 	schema := arrow.NewSchema([]arrow.Field{
 		{Name: digestColumn, Type: arrow.BinaryTypes.String},
 		{Name: vectorColumn, Type: arrow.ListOf(arrow.PrimitiveTypes.Float32)},
@@ -86,7 +86,7 @@ func encode(w io.Writer, format columnar.Format, id embed.Identity, rows rowSet)
 	if err != nil {
 		return err
 	}
-	keys := slices.SortedFunc(maps.Keys(rows), func(a, b digest) int { return bytes.Compare(a[:], b[:]) })
+	keys := slices.SortedFunc(maps.Keys(rows), compareDigests)
 	b := array.NewRecordBuilder(memory.DefaultAllocator, schema)
 	for chunk := range slices.Chunk(keys, batchRows) {
 		for _, key := range chunk {
