@@ -81,9 +81,24 @@ func (w *Weights) index(data []byte) error {
 		if from < 0 || to < from || to > len(data)-end {
 			return fmt.Errorf("the file is cut off before the end of tensor %s", name)
 		}
+		if !fits(h.Shape, to-from) {
+			return fmt.Errorf("tensor %s has shape %v, which %d bytes cannot hold", name, h.Shape, to-from)
+		}
 		w.tensors[name] = Tensor{h.Dtype, h.Shape, data[end+from : end+to]}
 	}
 	return nil
+}
+
+// fits reports whether a shape has at most two values for each byte, as the
+// narrowest type does. Its size then cannot overflow.
+func fits(shape []int, bytes int) bool {
+	values := 1.0
+	for _, n := range shape {
+		if values *= float64(n); n < 0 {
+			return false
+		}
+	}
+	return len(shape) == 0 || values <= 2*float64(bytes)
 }
 
 // Close unmaps the files.
