@@ -119,8 +119,8 @@ func TestTraitErrors(t *testing.T) {
 	for yaml, want := range map[string]string{
 		"":                              "trait.yaml:1: the trait has no name",
 		"# nothing\n":                   "trait.yaml:1: the trait has no name",
-		"- name\n":                      "trait.yaml:1: expected one document",
-		"name: x\n---\nname: y\n":       "trait.yaml:3: expected one document",
+		"- name\n":                      "trait.yaml:1: sequence was used where mapping is expected",
+		"name: x\n---\nname: y\n":       "trait.yaml:3: more than one YAML document",
 		"name: x\nrubrik: y\n":          `trait.yaml:2: unknown field "rubrik"; the keys are`,
 		"name: x\nname: y\n":            `trait.yaml:2: mapping key "name" already defined`,
 		"name: x\nrubric: a: b\n":       "trait.yaml:2: mapping value is not allowed",

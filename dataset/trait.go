@@ -11,14 +11,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/parser"
 
 	"github.com/traitvec/traitvec/internal/rows"
+	"github.com/traitvec/traitvec/internal/yamlfile"
 )
 
-const traitFile = "trait.yaml"
+const (
+	traitFile = "trait.yaml"
+	traitKeys = "the keys are name, version, claim, definition, rubric, provenance, method, model, instruction and paper_instruction, which are text; " +
+		"background and include, which are lists; false_alarm_rate and threshold, which are numbers; floors, a map; and upstream, which holds repository and commit"
+)
 
 // A Trait says what a dataset's labels measure and how to train on them.
 // It is the content of trait.yaml, where only the name is required.
@@ -60,25 +63,15 @@ func readTrait(fsys fs.FS, file string) (Trait, error) {
 	if err != nil {
 		return Trait{}, err
 	}
-	parsed, err := parser.ParseBytes([]byte(text), 0)
-	if err != nil {
-		return Trait{}, yamlError(file, err)
-	}
-	var root *ast.MappingNode
-	for _, doc := range parsed.Docs {
-		if doc.Body == nil {
-			continue
-		}
-		mapping, ok := doc.Body.(*ast.MappingNode)
-		if !ok || root != nil {
-			return Trait{}, fmt.Errorf(`%s:%d: expected one document of "key: value" lines`, file, doc.Body.GetToken().Position.Line)
-		}
-		root = mapping
-	}
 	var t Trait
-	if root != nil {
-		if err := yaml.NodeToValue(root, &t, yaml.Strict()); err != nil {
-			return Trait{}, yamlError(file, err)
+	tree, err := yamlfile.Read(file, text, &t, traitKeys)
+	if err != nil {
+		return Trait{}, err
+	}
+	if tree != nil {
+		root, ok := tree.(*ast.MappingNode)
+		if !ok {
+			return Trait{}, fmt.Errorf(`%s:%d: expected one document of "key: value" lines`, file, tree.GetToken().Position.Line)
 		}
 		for _, entry := range root.Values {
 			key, kind := entry.Key.GetToken(), entry.Value.Type()
@@ -127,20 +120,6 @@ func checkFloors(floors map[string]float64) error {
 		}
 	}
 	return nil
-}
-
-func yamlError(file string, err error) error {
-	located, ok := errors.AsType[yaml.Error](err)
-	if !ok || located.GetToken() == nil {
-		return fmt.Errorf("%s: %w", file, err)
-	}
-	remedy := "write each key once, with text as its value, a list for background and include, a map for upstream and floors, and a number for false_alarm_rate and threshold"
-	if _, ok := errors.AsType[*yaml.UnknownFieldError](err); ok {
-		remedy = "the keys are name, version, claim, definition, rubric, provenance, method, model, instruction, paper_instruction, background, false_alarm_rate, threshold, include, floors and upstream, which holds repository and commit"
-	} else if _, ok := errors.AsType[*yaml.SyntaxError](err); ok {
-		remedy = "correct the YAML, and quote a value that holds a colon"
-	}
-	return fmt.Errorf("%s:%d: %s; %s", file, located.GetToken().Position.Line, located.GetMessage(), remedy)
 }
 
 // readBackground reads the files and folders that the trait in dir lists.

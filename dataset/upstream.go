@@ -126,10 +126,7 @@ func (o *origin) cachedDownload(ctx context.Context, name, sum string) (string, 
 		return text, err
 	}
 	if err = os.MkdirAll(o.cacheDir, 0o777); err == nil {
-		err = atomicfile.Write(cached, func(w io.Writer) error {
-			_, err := io.WriteString(w, text)
-			return err
-		})
+		err = atomicfile.WriteBytes(cached, []byte(text))
 	}
 	if err != nil {
 		return "", haltError{fmt.Errorf("cannot keep the dataset's base files: %w; set TRAITVEC_CACHE to a folder that can be written", err)}

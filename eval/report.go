@@ -1,8 +1,6 @@
 package eval
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -11,6 +9,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/traitvec/traitvec/eval/internal/figure"
+	"github.com/traitvec/traitvec/internal/atomicfile"
 	"github.com/traitvec/traitvec/internal/plain"
 )
 
@@ -130,40 +129,29 @@ func (r *Report) WriteSummary(w io.Writer) error {
 //	report.html          one self-contained page, with the diff of each mistake
 //	model-card.md        what the vector is, how it did, its use and its limits
 //
-// It touches no file until all are rendered.
+// It replaces no file until all are written.
 func (r *Report) Save(dir string) error {
 	scatter, found := r.scatter(), r.findings()
-	files := []struct {
-		name    string
-		write   func(io.Writer) error
-		content bytes.Buffer
-	}{
-		{name: "report.json", write: found.writeJSON},
-		{name: "predictions.csv", write: r.writeCSV},
-		{name: "predictions.parquet", write: r.writeParquet},
-		{name: "figure1.svg", write: scatter.WriteSVG},
-		{name: "figure1.png", write: scatter.WritePNG},
-		{name: "report.html", write: found.writeHTML},
-		{name: "model-card.md", write: found.writeCard},
-	}
-	for i := range files {
-		if err := files[i].write(&files[i].content); err != nil {
-			return fmt.Errorf("render %s: %w", files[i].name, err)
-		}
+	files := []atomicfile.File{
+		{Path: filepath.Join(dir, "report.json"), Write: found.writeJSON},
+		{Path: filepath.Join(dir, "predictions.csv"), Write: r.writeCSV},
+		{Path: filepath.Join(dir, "predictions.parquet"), Write: r.writeParquet},
+		{Path: filepath.Join(dir, "figure1.svg"), Write: scatter.WriteSVG},
+		{Path: filepath.Join(dir, "figure1.png"), Write: scatter.WritePNG},
+		{Path: filepath.Join(dir, "report.html"), Write: found.writeHTML},
+		{Path: filepath.Join(dir, "model-card.md"), Write: found.writeCard},
 	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return fmt.Errorf("save the report: %w", err)
 	}
-	for _, f := range files {
-		if err := os.WriteFile(filepath.Join(dir, f.name), f.content.Bytes(), 0o666); err != nil {
-			return fmt.Errorf("save the report: %w", err)
-		}
+	if err := atomicfile.WriteAll(files...); err != nil {
+		return fmt.Errorf("save the report: %w", err)
 	}
 	return nil
 }
 
 func (f *findings) writeJSON(w io.Writer) error {
-	encoder := json.NewEncoder(w)
+	encoder := plain.JSON(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(f)
 }

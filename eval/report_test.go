@@ -95,14 +95,14 @@ func TestJSONReadsBack(t *testing.T) {
 func TestTables(t *testing.T) {
 	files := saved(t, report([]Prediction{
 		{ID: "=1+1", Group: "a,\"b\"\nc", Kind: "@kind", Label: -0.5, Score: -1.0 / 3, Peak: 0.25, Flagged: new(false)},
-		{ID: "日本語", Score: 0.1, Peak: math.Inf(-1)},
+		{ID: "日本語", Kind: "\x1b[2J", Score: 0.1, Peak: math.Inf(-1)},
 	}))
 	rows, err := csv.NewReader(strings.NewReader(files["predictions.csv"])).ReadAll()
 	must(t, err)
 	want := [][]string{
 		{"id", "group", "kind", "label", "score", "peak", "flagged", "sign_correct"},
 		{"'=1+1", "a,\"b\"\nc", "'@kind", "-0.5", "-0.3333333333333333", "0.25", "false", "true"},
-		{"日本語", "", "", "0", "0.1", "", "", ""},
+		{"日本語", "", `\x1b[2J`, "0", "0.1", "", "", ""},
 	}
 	if !reflect.DeepEqual(rows, want) {
 		t.Errorf("CSV = %q, want %q", rows, want)
@@ -113,7 +113,7 @@ func TestTables(t *testing.T) {
 	must(t, err)
 	defer table.Release()
 	for i, values := range [][]any{
-		{"=1+1", "日本語"}, {"a,\"b\"\nc", ""}, {"@kind", ""}, {-0.5, 0.0}, {-1.0 / 3, 0.1}, {0.25, nil}, {false, nil}, {true, nil},
+		{"=1+1", "日本語"}, {"a,\"b\"\nc", ""}, {"@kind", "\x1b[2J"}, {-0.5, 0.0}, {-1.0 / 3, 0.1}, {0.25, nil}, {false, nil}, {true, nil},
 	} {
 		column := table.Column(i)
 		chunk := column.Data().Chunk(0)

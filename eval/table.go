@@ -1,7 +1,6 @@
 package eval
 
 import (
-	"encoding/csv"
 	"errors"
 	"io"
 	"strconv"
@@ -58,7 +57,7 @@ func (r *Report) writeCSV(w io.Writer) error {
 		for i, cell := range p.cells() {
 			switch v := cell.(type) {
 			case string:
-				row[i] = plain.Cell(v)
+				row[i] = v
 			case float64:
 				row[i] = strconv.FormatFloat(v, 'g', -1, 64)
 			case bool:
@@ -67,7 +66,7 @@ func (r *Report) writeCSV(w io.Writer) error {
 		}
 		rows = append(rows, row)
 	}
-	return csv.NewWriter(w).WriteAll(rows)
+	return plain.WriteCSV(w, rows)
 }
 
 func (r *Report) writeParquet(w io.Writer) error {

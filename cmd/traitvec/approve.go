@@ -50,7 +50,7 @@ func runApprove(c *cli.Context) error {
 				return err
 			}
 			s.Policy, s.Base = tree, ""
-			return approve(c, s, repo.Root, paths)
+			return approve(c, s, paths)
 		})
 	}
 	s, err := folderComparison(c, c.String("folder"), c.String("folder"))
@@ -61,10 +61,10 @@ func runApprove(c *cli.Context) error {
 	for i := range paths {
 		paths[i] = filepath.ToSlash(filepath.Clean(paths[i]))
 	}
-	return approve(c, s, c.String("folder"), paths)
+	return approve(c, s, paths)
 }
 
-func approve(c *cli.Context, s *gate.Comparison, dir string, paths []string) error {
+func approve(c *cli.Context, s *gate.Comparison, paths []string) error {
 	p, err := s.Load(scoring.FirstVersion) // any would do: nothing is scored
 	if err != nil {
 		return err
@@ -74,20 +74,20 @@ func approve(c *cli.Context, s *gate.Comparison, dir string, paths []string) err
 		return err
 	}
 	approvals := []project.Approval{{Path: filepath.ToSlash(filepath.Clean(c.Args().First())), Kind: project.Kind(c.String("as")), Digest: c.String("digest")}}
-	if !c.IsSet("digest") {
-		if approvals, err = s.Approvals(p, paths, len(levels) > 0); err != nil {
-			return err
+	err = p.UpdateApprovals(c.Context, s.Policy, func() (changed bool, err error) {
+		if !c.IsSet("digest") {
+			if approvals, err = s.Approvals(p, paths, len(levels) > 0); err != nil || len(approvals) == 0 {
+				return false, err
+			}
 		}
+		return true, gate.Record(p, approvals, c.String("reason"), levels)
+	})
+	if err != nil {
+		return err
 	}
 	if len(approvals) == 0 {
 		say("Nothing to approve.")
 		return nil
-	}
-	if err := gate.Record(p, approvals, c.String("reason"), levels); err != nil {
-		return err
-	}
-	if err := p.Approvals.Save(dir); err != nil {
-		return err
 	}
 	for _, a := range approvals {
 		if c.Bool("json") {

@@ -76,7 +76,7 @@ func runBehaviorTest(c *cli.Context) error {
 			return nil
 		}
 		if err := atomicfile.Write(c.String(flag), write); err != nil {
-			return fmt.Errorf("--%s %s: %w", flag, c.String(flag), err)
+			return fmt.Errorf("--%s %w", flag, err)
 		}
 		return nil
 	}

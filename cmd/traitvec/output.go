@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
@@ -30,11 +29,7 @@ func warn(message string) { say("warning: " + message) }
 
 func warnOf(err error) { warn(err.Error()) }
 
-func printJSON(v any) error {
-	out := json.NewEncoder(os.Stdout)
-	out.SetEscapeHTML(false)
-	return out.Encode(v)
-}
+func printJSON(v any) error { return plain.JSON(os.Stdout).Encode(v) }
 
 // A summary is a report as JSON: its headlines, then all its metrics.
 type summary struct {

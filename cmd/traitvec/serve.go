@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -11,6 +12,7 @@ import (
 	"github.com/traitvec/traitvec/cmd/internal/protocol/server"
 	"github.com/traitvec/traitvec/cmd/internal/protocol/server/store"
 	"github.com/traitvec/traitvec/cmd/internal/scoring"
+	"github.com/traitvec/traitvec/internal/plain"
 )
 
 func serveCommand() *cli.Command {
@@ -50,7 +52,8 @@ func runServe(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	log := slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
+	log := slog.New(slog.NewJSONHandler(plain.JSONWriter(os.Stderr), &slog.HandlerOptions{Level: level}))
+	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), server.HeapBytes)) // GOMEMLIMIT may have set a lower one
 	return withStore(c, 0, true, func(db *store.Store) error {
 		h, err := server.New(db, server.Options{
 			Vectors: vectors, Evaluator: c.String("evaluator"),

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"path/filepath"
 
 	"github.com/urfave/cli/v2"
@@ -15,6 +14,7 @@ import (
 	"github.com/traitvec/traitvec/dataset"
 	"github.com/traitvec/traitvec/embed"
 	"github.com/traitvec/traitvec/eval"
+	"github.com/traitvec/traitvec/internal/atomicfile"
 	"github.com/traitvec/traitvec/trainer"
 	"github.com/traitvec/traitvec/vector"
 )
@@ -128,7 +128,7 @@ func saveTraining(c *cli.Context, v *vector.Vector, report *eval.Report, s summa
 	if err != nil {
 		return "", err
 	}
-	if err := os.WriteFile(s.Vector, data, 0o644); err != nil {
+	if err := atomicfile.WriteBytes(s.Vector, data); err != nil {
 		return "", err
 	}
 	defer say(fmt.Sprintf("wrote %s and %s", s.Vector, filepath.Join(dir, "report.html")))

@@ -18,7 +18,6 @@ import (
 	"context"
 	_ "embed"
 	"encoding/csv"
-	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -27,6 +26,9 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/traitvec/traitvec/internal/atomicfile"
+	"github.com/traitvec/traitvec/internal/plain"
 )
 
 //go:embed labels.csv
@@ -112,7 +114,7 @@ func addLabelled(files map[string][]edit, byID map[string]*edit, labels string) 
 func write(file string, edits []edit) (err error) {
 	var rows bytes.Buffer
 	for _, e := range edits {
-		err = errors.Join(err, json.NewEncoder(&rows).Encode(e))
+		err = errors.Join(err, plain.JSON(&rows).Encode(e))
 	}
-	return errors.Join(err, os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, rows.Bytes(), 0o644))
+	return errors.Join(err, os.MkdirAll(filepath.Dir(file), 0o755), atomicfile.WriteBytes(file, rows.Bytes()))
 }

@@ -2,7 +2,6 @@ package hub
 
 import (
 	"context"
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -13,6 +12,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/traitvec/traitvec/internal/atomicfile"
 )
 
 var errCache = errors.New("the model cache cannot be written (set HF_HUB_CACHE to a writable folder)")
@@ -105,15 +106,7 @@ func writeFile(path, text string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	temp := path + "." + rand.Text()
-	err := os.WriteFile(temp, []byte(text), 0o666)
-	if err == nil {
-		err = os.Rename(temp, path)
-	}
-	if err != nil {
-		_ = os.Remove(temp)
-	}
-	return err
+	return atomicfile.WriteBytes(path, []byte(text))
 }
 
 func hasSize(path string, size int64) bool {

@@ -1,32 +1,13 @@
 // Package plain keeps untrusted text from acting on the program that shows it.
-// Use [Line] for terminals and pages, and [Cell] for CSV files.
+// Use [Line] for terminals and pages, [JSON] for JSON, and [WriteCSV] for CSV.
 package plain
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 )
-
-var negativeNumber = regexp.MustCompile(`^-[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?$`)
-
-// Cell returns s as a CSV cell that a spreadsheet will not run: text that could
-// start a formula gets a leading apostrophe. Negative numbers are unchanged.
-// Quoting is left to encoding/csv.
-func Cell(s string) string {
-	if s == "" || negativeNumber.MatchString(s) {
-		return s
-	}
-	first, _ := utf8.DecodeRuneInString(strings.TrimLeftFunc(s, func(r rune) bool {
-		return unicode.IsSpace(r) || invisible(r)
-	}))
-	if strings.ContainsRune("=+-@＝＋－＠", first) || strings.ContainsAny(s[:1], "\t\r\n") {
-		return "'" + s
-	}
-	return s
-}
 
 // Line returns s as one line in which nothing is hidden. Control characters
 // (tabs and line breaks too), bidirectional controls, invisible characters and

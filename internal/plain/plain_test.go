@@ -1,6 +1,7 @@
 package plain
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 	"unicode"
@@ -10,15 +11,38 @@ import (
 )
 
 func TestCellGuardsFormulas(t *testing.T) {
-	for _, s := range []string{"=1+1", "+1+1", "-1+1", "- item", "@SUM(A1)", "  =1", "\u200b=1", "\tx", "\rx", "\nx", "＝1"} {
-		if got := Cell(s); got != "'"+s {
-			t.Errorf("Cell(%q) = %q, want a leading apostrophe", s, got)
+	for _, s := range []string{"=1+1", "+1+1", "-1+1", "- item", "@SUM(A1)", "  =1", "\u3000=1", "\tx", "\nx", "＝1"} {
+		if got := cell(s); got != "'"+s {
+			t.Errorf("cell(%q) = %q, want a leading apostrophe", s, got)
 		}
 	}
 	for _, s := range []string{"", " ", "a=b", "-0.5", "-3", "-1e-07", "12", "日本語", "'quoted"} {
-		if got := Cell(s); got != s {
-			t.Errorf("Cell(%q) = %q, want it unchanged", s, got)
+		if got := cell(s); got != s {
+			t.Errorf("cell(%q) = %q, want it unchanged", s, got)
 		}
+	}
+}
+
+func TestCSVHidesNothing(t *testing.T) {
+	var got strings.Builder
+	const want = `\x1b[2J\u009b,\u200b=1,\r=1,'=1,"a` + "\nb\"\n"
+	if err := WriteCSV(&got, [][]string{{"\x1b[2J\u009b", "\u200b=1", "\r=1", "=1", "a\nb"}}); err != nil || got.String() != want {
+		t.Errorf("got %q, %v, want %q", &got, err, want)
+	}
+}
+
+func TestJSONHidesNothingAndKeepsTheValue(t *testing.T) {
+	const (
+		text = "<é日> \x1b\x7f\u009b\u202e\ufe0f\U000e0068 ##[a] ##vso[b] [c]"
+		want = `["<é日> \u001b\u007f\u009b\u202e\ufe0f\udb40\udc68 ##\u005ba] ##vso\u005bb] [c]"]` + "\n"
+	)
+	var got strings.Builder
+	if err := JSON(&got).Encode([]string{text}); err != nil || got.String() != want {
+		t.Errorf("got %s, %v, want %s", &got, err, want)
+	}
+	var back [1]string
+	if err := json.Unmarshal([]byte(got.String()), &back); err != nil || back[0] != text {
+		t.Errorf("read back %q, %v", back, err)
 	}
 }
 

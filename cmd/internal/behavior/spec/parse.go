@@ -8,9 +8,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/parser"
+
+	"github.com/traitvec/traitvec/internal/yamlfile"
 )
 
 const (
@@ -39,8 +39,8 @@ func (s *search) parse(path, text string) Spec {
 	value, lines, err := s.decode(path, text[:marks[1][0]])
 	if err != nil {
 		line, message := 1, err.Error()
-		if located, ok := errors.AsType[yaml.Error](err); ok && located.GetToken() != nil {
-			line, message = located.GetToken().Position.Line, located.GetMessage()
+		if located, ok := errors.AsType[*yamlfile.Error](err); ok {
+			line, message = located.Line, located.Cause+"; "+located.Remedy
 		}
 		s.report(Error, "frontmatter-parse-error", path, line, "the front matter is not valid YAML: "+message)
 		return Spec{}
@@ -84,14 +84,10 @@ func (s *search) decode(path, text string) (value any, lines map[string]int, err
 	if len(text) > maxFrontMatter {
 		return nil, nil, fmt.Errorf("it is over the limit of %d KiB; move long text to the body", maxFrontMatter>>10)
 	}
-	file, err := parser.ParseBytes([]byte(text), 0)
-	if err != nil || len(file.Docs) == 0 || file.Docs[0].Body == nil {
+	root, err := yamlfile.Read(path, text, &value, "correct the YAML")
+	if root == nil {
 		return nil, nil, err
 	}
-	if len(file.Docs) > 1 {
-		return nil, nil, errors.New("it holds more than one document")
-	}
-	root := file.Docs[0].Body
 	for _, node := range ast.Filter(ast.TagType, root) {
 		if tag := node.GetToken(); !knownTag.MatchString(tag.Value) {
 			s.report(Warning, "frontmatter-parse-warning", path, tag.Position.Line, fmt.Sprintf("the YAML tag %.80s is unknown, and ignored", tag.Value))
@@ -104,6 +100,5 @@ func (s *search) decode(path, text string) (value any, lines map[string]int, err
 			lines[key.Value] = key.Position.Line
 		}
 	}
-	err = yaml.NodeToValue(root, &value)
-	return value, lines, err
+	return value, lines, nil
 }

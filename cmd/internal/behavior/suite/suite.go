@@ -3,7 +3,6 @@
 package suite
 
 import (
-	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -11,11 +10,11 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/parser"
 
 	"github.com/traitvec/traitvec/cmd/internal/behavior/check"
 	"github.com/traitvec/traitvec/cmd/internal/behavior/verdict"
 	"github.com/traitvec/traitvec/dataset"
+	"github.com/traitvec/traitvec/internal/yamlfile"
 )
 
 // Keys lists what a suite may hold.
@@ -37,7 +36,7 @@ type Suite struct {
 	Release  verdict.Policy `yaml:"release"`
 
 	path string
-	tree *ast.File
+	tree ast.Node // nil for an empty file
 }
 
 // A Case has recorded Traces, or else a Command. Once loaded, its paths are from
@@ -74,35 +73,21 @@ func Load(path string) (*Suite, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Suite{path: path}
-	tree, err := parser.ParseBytes([]byte(text), 0)
-	if err == nil && len(tree.Docs) > 1 {
-		return nil, fmt.Errorf("%s: more than one YAML document; keep one suite in a file", path)
-	}
-	if err == nil {
-		err = yaml.UnmarshalWithOptions([]byte(text), s, yaml.Strict())
-	}
+	s := &Suite{}
+	tree, err := yamlfile.Read(path, text, s, "the keys and checks are in traitvec behavior test --help")
 	if err != nil {
-		return nil, s.syntaxError(err)
+		return nil, err
 	}
 	s.path, s.tree = path, tree
 	return s, s.resolve()
 }
 
-func (s *Suite) syntaxError(err error) error {
-	const remedy = "the keys and checks are in traitvec behavior test --help"
-	if located, ok := errors.AsType[yaml.Error](err); ok && located.GetToken() != nil {
-		return fmt.Errorf("%s:%d: %s; %s", s.path, located.GetToken().Position.Line, located.GetMessage(), remedy)
-	}
-	return fmt.Errorf("%s: %w; %s", s.path, err, remedy)
-}
-
 // errorAt cites the line of a key such as "cases[0].id", or of the nearest key around it.
 func (s *Suite) errorAt(key, format string, args ...any) error {
 	line := 1
-	for key = "." + key; key != ""; key = key[:strings.LastIndexAny(key, ".[")] {
+	for key = "." + key; key != "" && s.tree != nil; key = key[:strings.LastIndexAny(key, ".[")] {
 		if p, err := yaml.PathString("$" + key); err == nil {
-			if node, err := p.FilterFile(s.tree); err == nil && node != nil {
+			if node, err := p.FilterNode(s.tree); err == nil && node != nil {
 				line = node.GetToken().Position.Line
 				break
 			}

@@ -1,10 +1,11 @@
 package verdict
 
 import (
-	"encoding/json"
 	"io"
 	"maps"
 	"slices"
+
+	"github.com/traitvec/traitvec/internal/plain"
 )
 
 // Observations are what the runs outside the controls say about skills, in the
@@ -82,7 +83,7 @@ func (o Observations) WriteUsage(w io.Writer) error { return writeRows(w, o.Usag
 
 func writeRows[T any](w io.Writer, rows []T) error {
 	for _, row := range rows {
-		if err := json.NewEncoder(w).Encode(row); err != nil {
+		if err := plain.JSON(w).Encode(row); err != nil {
 			return err
 		}
 	}

@@ -2,9 +2,7 @@ package server
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
-	"io"
 	"log/slog"
 	"math"
 	"net/http"
@@ -14,15 +12,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/traitvec/traitvec/cmd/internal/protocol"
-)
-
-const (
-	// maxRequestBytes bounds every body but a submission's.
-	maxRequestBytes = 16 << 10
-	// Only largeBodies bodies of over largeBytes are in memory at once.
-	largeBytes, largeBodies = 4 << 20, 2
-	// maxValues keeps a body of many tiny values from taking far more memory than its size.
-	maxValues = 500_000
+	"github.com/traitvec/traitvec/internal/plain"
 )
 
 var refuse = protocol.Refuse
@@ -112,8 +102,9 @@ func (s *server) answer(act action) http.HandlerFunc {
 		}
 		d, ok := reply.(document)
 		if !ok {
-			encoded, _ := json.Marshal(reply) // every reply's numbers are finite
-			d = document{"application/json", append(encoded, '\n')}
+			var encoded bytes.Buffer
+			_ = plain.JSON(&encoded).Encode(reply) // every reply's numbers are finite
+			d = document{"application/json", encoded.Bytes()}
 		}
 		w.Header().Set("Content-Type", d.contentType)
 		w.Header().Set("Cache-Control", "no-store")
@@ -122,28 +113,4 @@ func (s *server) answer(act action) http.HandlerFunc {
 		_, _ = w.Write(d.body) // a client that has gone will ask again
 		s.Log.Log(r.Context(), level, "request", append(fields, "status", c.status, "ms", float64(time.Since(start).Microseconds())/1000)...)
 	}
-}
-
-// decode reads a body of at most limit bytes: one JSON value, with no unknown field.
-func (c *call) decode(v any, limit int64) error {
-	tooLarge := refuse(http.StatusRequestEntityTooLarge, "too_large", "a body here may hold %d bytes and %d values", limit, maxValues)
-	if c.ContentLength > limit {
-		return tooLarge
-	}
-	body, err := io.ReadAll(io.LimitReader(c.Body, limit+1))
-	if int64(len(body)) > limit || bytes.Count(body, []byte(",")) > maxValues {
-		return tooLarge
-	}
-	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(body, []byte("\uFEFF"))))
-	decoder.DisallowUnknownFields()
-	if err == nil {
-		err = decoder.Decode(v)
-	}
-	if err != nil {
-		return refuse(http.StatusBadRequest, "malformed", "the body is not the JSON that /openapi.yaml describes: %.200s", err.Error())
-	}
-	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
-		return refuse(http.StatusBadRequest, "malformed", "the body goes on after its JSON")
-	}
-	return nil
 }

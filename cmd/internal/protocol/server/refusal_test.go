@@ -162,14 +162,16 @@ func TestLimits(t *testing.T) {
 			return f.send("b", r)
 		}
 		f.refused(413, "too_large", func() error { return upload(nil, protocol.MaxSubmissionBytes+1) })
-		for range largeBodies {
+		f.refused(413, "too_large", func() error { return upload(strings.NewReader(`{"mac":"`+strings.Repeat("m", 2*maxPieceBytes)), -1) })
+		heavy := `{"mac":"` + strings.Repeat(",", maxValues) + strings.Repeat(" ", 2*chunkBytes)
+		for range shareBytes / footprint(int64(len(heavy)), maxValues, int64(len(heavy))) {
 			body, writer := io.Pipe()
 			done := make(chan error)
-			go func() { done <- upload(body, largeBytes+1) }()
-			must(writer.Write([]byte("{"))) // returns once the server reads
+			go func() { done <- upload(body, -1) }()
+			must(io.WriteString(writer, heavy)) // returns once the server has read it
 			defer func() { _, _ = writer.Close(), <-done }()
 		}
-		f.refused(429, "busy", func() error { return upload(nil, largeBytes+1) })
+		f.refused(429, "busy", func() error { return upload(strings.NewReader(heavy), -1) })
 		f.complete(a, edit(a, 0), false)
 
 		for range store.MaxOpen {

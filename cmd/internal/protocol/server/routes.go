@@ -54,7 +54,7 @@ func (s *server) disallow(c *call) (any, error) {
 
 func (s *server) request(c *call) (any, error) {
 	var r protocol.Request
-	if err := c.decode(&r, maxRequestBytes); err != nil {
+	if err := c.decode(&r); err != nil {
 		return nil, err
 	}
 	if len(r.Traits) == 0 {
@@ -104,7 +104,7 @@ func (s *server) trajectory(c *call) (any, error) {
 
 func (s *server) accept(c *call) (any, error) {
 	var r protocol.Claim
-	if err := c.decode(&r, maxRequestBytes); err != nil {
+	if err := c.decode(&r); err != nil {
 		return nil, err
 	}
 	return s.store.Accept(c.Context(), c.agent, c.PathValue("id"), r.Claim, s.Lease)
@@ -112,7 +112,7 @@ func (s *server) accept(c *call) (any, error) {
 
 func (s *server) decline(c *call) (any, error) {
 	var r protocol.Refusal
-	if err := c.decode(&r, maxRequestBytes); err != nil {
+	if err := c.decode(&r); err != nil {
 		return nil, err
 	}
 	if err := s.store.Decline(c.Context(), c.agent, c.PathValue("id"), r); err != nil {

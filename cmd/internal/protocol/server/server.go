@@ -53,8 +53,7 @@ type server struct {
 	traits map[string]trait
 	// limiters holds a *rate.Limiter for each agent.
 	limiters sync.Map
-	// large holds a value for each large body in memory.
-	large chan struct{}
+	memory   budget
 }
 
 var pinned = regexp.MustCompile(`^[^@\s-][^@\s]*@sha256:[0-9a-f]{64}$`)
@@ -69,7 +68,7 @@ func New(db *store.Store, o Options) (http.Handler, error) {
 	case !(o.Rate > 0):
 		return nil, errors.New("the rate must be above 0")
 	}
-	s := &server{Options: o, store: db, traits: map[string]trait{}, large: make(chan struct{}, largeBodies)}
+	s := &server{Options: o, store: db, traits: map[string]trait{}, memory: budget{byAgent: map[string]int64{}}}
 	for _, v := range o.Vectors {
 		encoded, err := v.Encode()
 		if err != nil {

@@ -17,16 +17,10 @@ func (s *server) submit(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.ContentLength < 0 || c.ContentLength > largeBytes && c.ContentLength <= protocol.MaxSubmissionBytes {
-		select {
-		case s.large <- struct{}{}:
-			defer func() { <-s.large }()
-		default:
-			return nil, refuse(http.StatusTooManyRequests, "busy", "other large submissions are being read; try again")
-		}
-	}
+	claim := s.memory.account(c.agent)
+	defer func() { _ = claim(0) }()
 	var submission protocol.Submission
-	if err := c.decode(&submission, protocol.MaxSubmissionBytes); err != nil {
+	if err := c.decodeSubmission(&submission, claim); err != nil {
 		return nil, err
 	}
 	digest := submission.Digest()

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/traitvec/traitvec/internal/atomicfile"
 )
 
 var (
@@ -37,6 +39,6 @@ func Create(dir string) (name string, err error) {
 		return "", err
 	}
 	return name, errors.Join(
-		os.WriteFile(filepath.Join(dir, "trait.yaml"), []byte(strings.Replace(trait, "NAME", name, 1)), 0o666),
-		os.WriteFile(filepath.Join(dir, "pairs.jsonl"), pairs, 0o666))
+		atomicfile.WriteBytes(filepath.Join(dir, "trait.yaml"), []byte(strings.Replace(trait, "NAME", name, 1))),
+		atomicfile.WriteBytes(filepath.Join(dir, "pairs.jsonl"), pairs))
 }

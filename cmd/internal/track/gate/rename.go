@@ -2,6 +2,8 @@ package gate
 
 import (
 	"cmp"
+	"errors"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -34,7 +36,9 @@ func (s *Comparison) followRenames(changes []Change, current map[string]bool) ([
 				continue
 			}
 			content, err := s.After.Read(name)
-			if err != nil {
+			if errors.Is(err, fs.ErrNotExist) {
+				continue // gone since it was listed, as the lock of another approve is
+			} else if err != nil {
 				return nil, err
 			}
 			if c := cmp.Or(gone.same(content, anyFile), gone.similar(content, anyFile)); c != nil {

@@ -2,7 +2,6 @@ package history
 
 import (
 	"cmp"
-	"encoding/csv"
 	"fmt"
 	"io"
 	"math"
@@ -125,13 +124,13 @@ func WriteCSV(w io.Writer, traits []Trait) error {
 					s.Skill, cell(&s.SkillLevel), strconv.FormatBool(s.Baseline), strconv.FormatBool(s.Unreviewed), s.Unreadable, drift, drifted, s.Subject,
 				}
 				for i := range row {
-					row[i] = plain.Cell(plain.Line(row[i]))
+					row[i] = plain.Line(row[i]) // so that a row is a line
 				}
 				rows = append(rows, row)
 			}
 		}
 	}
-	return csv.NewWriter(w).WriteAll(rows)
+	return plain.WriteCSV(w, rows)
 }
 
 func cell[T any](value *T) string {

@@ -3,6 +3,7 @@ package project
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/traitvec/traitvec/internal/atomicfile"
+	"github.com/traitvec/traitvec/internal/plain"
 )
 
 // ApprovalsFile is the name of the approvals, at the top of the tree.
@@ -94,11 +96,27 @@ type approvalsHeader struct {
 	FormatVersion int `json:"format_version"`
 }
 
-// Save writes [ApprovalsFile] in dir, a line for each approval in the order of the paths.
-func (as Approvals) Save(dir string) error {
+// UpdateApprovals reads the approvals of a tree on the disk afresh, lets change add to them, and
+// saves them if it reports that it has. Callers take turns, so none loses another's.
+func (p *Project) UpdateApprovals(ctx context.Context, t *Tree, change func() (changed bool, _ error)) error {
+	unlock, err := atomicfile.Lock(ctx, t.onDisk(ApprovalsFile))
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if p.Approvals, err = loadApprovals(t); err != nil {
+		return err
+	}
+	if changed, err := change(); err != nil || !changed {
+		return err
+	}
+	return p.Approvals.save(t.dir)
+}
+
+// save writes [ApprovalsFile] in dir, a line for each approval in the order of the paths.
+func (as Approvals) save(dir string) error {
 	return atomicfile.Write(filepath.Join(dir, ApprovalsFile), func(w io.Writer) error {
-		out := json.NewEncoder(w)
-		out.SetEscapeHTML(false)
+		out := plain.JSON(w)
 		err := out.Encode(approvalsHeader{approvalsVersion})
 		for _, path := range slices.Sorted(maps.Keys(as)) {
 			for _, a := range as[path] {

@@ -16,10 +16,9 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"github.com/goccy/go-yaml"
-	"github.com/goccy/go-yaml/parser"
 
 	"github.com/traitvec/traitvec/dataset"
+	"github.com/traitvec/traitvec/internal/yamlfile"
 	"github.com/traitvec/traitvec/vector"
 )
 
@@ -95,15 +94,9 @@ func loadConfig(t *Tree) (c Config, err error) {
 	if err != nil {
 		return c, err
 	}
-	const remedy = `the keys are include, exclude and traits, which are lists, and thresholds, which maps traits to numbers; quote a glob that begins with *`
-	if file, err := parser.ParseBytes([]byte(text), 0); err == nil && len(file.Docs) > 1 {
-		return c, fmt.Errorf("%s: more than one YAML document; remove the --- between them", ConfigFile)
-	}
-	if err := yaml.UnmarshalWithOptions([]byte(text), &c, yaml.Strict()); err != nil {
-		if located, ok := errors.AsType[yaml.Error](err); ok && located.GetToken() != nil {
-			return c, fmt.Errorf("%s:%d: %s; %s", ConfigFile, located.GetToken().Position.Line, located.GetMessage(), remedy)
-		}
-		return c, fmt.Errorf("%s: %w; %s", ConfigFile, err, remedy)
+	const remedy = `the keys are include, exclude and traits, which are lists, and thresholds, which maps traits to numbers`
+	if _, err := yamlfile.Read(ConfigFile, text, &c, remedy); err != nil {
+		return c, err
 	}
 	for _, globs := range [][]string{c.Include, c.Exclude} {
 		for i, glob := range globs {

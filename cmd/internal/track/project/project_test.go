@@ -1,12 +1,14 @@
 package project
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/traitvec/traitvec/traits"
@@ -125,10 +127,32 @@ func TestApprovalsKeepOneBaselineAndSurviveSaving(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if err := as.Save(tree.dir); err != nil {
+	if err := as.save(tree.dir); err != nil {
 		t.Fatal(err)
 	}
 	if got, err := loadApprovals(tree); err != nil || !reflect.DeepEqual(got, Approvals{path: given[1:]}) {
 		t.Errorf("got %v, %v", got, err)
+	}
+}
+
+func TestApprovalsMadeAtOnceAreAllKept(t *testing.T) {
+	const n = 16
+	tree := folder(t, map[string]string{ApprovalsFile + ".lock": "left by a killed process"})
+	var group sync.WaitGroup
+	for i := range n {
+		group.Go(func() {
+			var p Project
+			a := Approval{fmt.Sprint(i), Edit, "sha256:" + strings.Repeat("1", 64), "r", nil}
+			if err := p.UpdateApprovals(t.Context(), tree, func() (bool, error) { return true, p.Approvals.Add(a) }); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	group.Wait()
+	if got, err := loadApprovals(tree); err != nil || len(got) != n {
+		t.Errorf("%d approvals (%v), want %d", len(got), err, n)
+	}
+	if entries, err := os.ReadDir(tree.dir); err != nil || len(entries) != 1 {
+		t.Errorf("the folder holds %v (%v), want the approvals alone", entries, err)
 	}
 }

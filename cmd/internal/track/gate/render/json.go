@@ -1,33 +1,20 @@
 package render
 
 import (
-	"encoding/json"
-	"fmt"
 	"net/url"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf16"
 
 	"github.com/traitvec/traitvec/cmd/internal/scoring"
 	"github.com/traitvec/traitvec/cmd/internal/track/gate"
+	"github.com/traitvec/traitvec/internal/plain"
 	"github.com/traitvec/traitvec/vector"
 )
 
-// encode returns a line of JSON in which no control or invisible character is raw.
 func encode(v any) (string, error) {
-	data, err := json.Marshal(v)
 	var out strings.Builder
-	for _, r := range string(data) {
-		if unicode.IsPrint(r) {
-			out.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.Encode([]rune{r}) {
-			fmt.Fprintf(&out, `\u%04x`, unit)
-		}
-	}
-	return strings.NewReplacer("##[", `##\u005b`, "##vso[", `##vso\u005b`).Replace(out.String()) + "\n", err
+	err := plain.JSON(&out).Encode(v)
+	return out.String(), err
 }
 
 // A row is what one trait makes of one file.
