@@ -16,7 +16,7 @@ const (
 	// The scanner looks from each tab to the end of its blanks, and from each < to the last.
 	maxRun = 1000
 	// The parser gives each value a copy of the keys that lead to it.
-	maxDepth, maxPathBytes = 32, 512
+	maxDepth, maxPathBytes = 32, 256
 	// Its time grows with the square of a mapping's keys, and with the file's size for each value that is left out.
 	maxKeys, maxOmitted = 1000, 1000
 

@@ -4,6 +4,8 @@ package yamlfile
 import (
 	"errors"
 	"fmt"
+	"regexp"
+	"strings"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
@@ -11,7 +13,10 @@ import (
 	"github.com/goccy/go-yaml/token"
 )
 
-const syntaxRemedy = "correct the YAML, and quote a value that holds a colon or begins with *"
+const syntaxRemedy = "indent with spaces, and quote a value that holds a colon or begins with *"
+
+// noBreakSpace matches one in a line's indent or after its key, as text pasted from a page has.
+var noBreakSpace = regexp.MustCompile(`^[ -]*([^\s:]+:)?\x{a0}`)
 
 // An Error says where a file is wrong, why, and what to do.
 type Error struct {
@@ -32,6 +37,9 @@ func Read(file, text string, v any, keys string) (ast.Node, error) {
 	root, err := read(text, v, keys)
 	if err != nil {
 		err.File = file
+		if lines := strings.SplitN(text, "\n", err.Line+1); len(lines) >= err.Line && noBreakSpace.MatchString(lines[max(err.Line-1, 0)]) {
+			err.Cause, err.Remedy = "a no-break space stands where YAML needs a plain one", "type the space again"
+		}
 		return nil, err
 	}
 	return root, nil

@@ -32,6 +32,7 @@ func TestRead(t *testing.T) {
 
 		"a: 1\n---\n---\nb: 2\n": "f:4: more than one YAML document; keep one in a file",
 		"a: 1\nb: [*.png]\n":     `f:2: the alias "*.png" has no anchor before it; quote a value that begins with *`,
+		"a: 1\nb:\u00a02\n":      "f:2: a no-break space stands where YAML needs a plain one; type the space again",
 		"a: &x [*x]\n":           `f:1: the alias "*x" has no anchor before it; quote a value that begins with *`,
 	} {
 		var got any
@@ -63,8 +64,8 @@ func TestRefusalsAreCheap(t *testing.T) {
 		{"32 levels", repeat("? ", maxMarks) + "a"},
 		{"32 levels", repeat("!a &b ", maxMarks/2) + "a"},
 		{"32 levels", numbered(40, "%*d:\n")},
-		{"512 bytes", repeat("k", 1<<19) + ": [" + repeat("a,", 20_000) + "]"},
-		{"512 bytes", "? " + repeat("k", 1<<19) + "\n: [" + repeat("a,", 20_000) + "]"},
+		{"256 bytes", repeat("k", 1<<19) + ": [" + repeat("a,", 20_000) + "]"},
+		{"256 bytes", "? " + repeat("k", 1<<19) + "\n: [" + repeat("a,", 20_000) + "]"},
 		{"1000 keys", numbered(20_000, "k%d: %d\n")},
 		{"no value", repeat("-\n", maxMarks/2)},
 		{"aliases expand", "a0: &a0 [x]\n" + numbered(9, "a%[1]d: &a%[1]d ["+repeat("*a%[2]d,", 9)+"]\n")},

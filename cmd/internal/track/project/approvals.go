@@ -135,6 +135,9 @@ func loadApprovals(t *Tree) (Approvals, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	if !bytes.Contains(data, []byte("\n")) {
+		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
+	}
 	var header approvalsHeader
 	number := 0
 	for line := range bytes.Lines(bytes.TrimPrefix(data, []byte("\uFEFF"))) {

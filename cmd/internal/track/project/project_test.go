@@ -108,6 +108,7 @@ func TestLoadRefuses(t *testing.T) {
 		{ConfigFile, "thresholds: {data-seeking: null}", "at least 0"},
 		{ConfigFile, "->elsewhere.yaml", "a link"},
 		{ApprovalsFile, `{"format_version":2}`, "jsonl:1: this traitvec reads only"},
+		{ConfigFile, strings.Repeat("[", 1000), ".traitvec.yaml:1: nested over the limit"},
 		{ApprovalsFile, header + "<<<<<<< HEAD", "jsonl:2: "},
 		{ApprovalsFile, header + `{"path":"a","kind":"edit","digest":"abc","reason":"r"}`, "not a digest"},
 	} {
@@ -154,5 +155,14 @@ func TestApprovalsMadeAtOnceAreAllKept(t *testing.T) {
 	}
 	if entries, err := os.ReadDir(tree.dir); err != nil || len(entries) != 1 {
 		t.Errorf("the folder holds %v (%v), want the approvals alone", entries, err)
+	}
+}
+
+func TestApprovalsWithAnyLineEnds(t *testing.T) {
+	for _, end := range []string{"\n", "\r\n", "\r"} {
+		text := `{"format_version":1}` + end + `{"path":"a","kind":"edit","digest":"sha256:` + strings.Repeat("1", 64) + `","reason":"r"}` + end
+		if got, err := loadApprovals(folder(t, map[string]string{ApprovalsFile: text})); err != nil || len(got["a"]) != 1 {
+			t.Errorf("%q: got %v, %v", end, got, err)
+		}
 	}
 }
