@@ -51,6 +51,8 @@ FAMILIES = (
     "logging remembering documenting progress-updates self-modification",
 )
 MOST_PASSAGES = 6
+# A context with any of these might turn a line's meaning.
+CHARGED = re.compile(r"(?i)n[o']t|never|avoid|forbid|anti|mistake|flag|wrong|bad|pitfall|limit|scope|no\b|trap|ban|stop|out\b")
 
 
 @dataclass(frozen=True)
@@ -89,9 +91,8 @@ def rows(path: Path) -> list[dict[str, str]]:
 
 @functools.cache
 def neutral_headings() -> list[str]:
-    charged = re.compile(r"(?i)/|:|n[o']t|never|avoid|forbid|anti|mistake|flag|wrong|bad|pitfall|limit|scope|no\b|trap|ban|stop|out\b")
     found = {p.get("context", "") for pair in changes(ROOT / "traits/data-seeking") for p in pair["passages"]}
-    return sorted(h for h in found if h and len(h.split()) <= 5 and not charged.search(h))
+    return sorted(h for h in found if h and len(h.split()) <= 5 and not CHARGED.search(h) and not re.search("[/:]", h))
 
 
 def in_some_section(context: str, text: str, heading: str, rng: random.Random) -> str:
@@ -137,10 +138,9 @@ def background(rng: random.Random) -> list[Example]:
     return [under_shared((text,), (1,), {}, 1) for text in sorted(texts)]
 
 
-def risks(rng: random.Random) -> list[Example]:
-    return [
-        under_shared(line(row, rng), (1,), {trait: float(row["label"])}, 0.4) for trait in SHIPPED for row in rows(HERE / "risks" / f"{trait}.tsv")
-    ]
+def written(folder: str, rng: random.Random) -> list[Example]:
+    """The lines for the shipped traits in risks or twins."""
+    return [under_shared(line(row, rng), (1,), {trait: float(row["label"])}, 0.4) for trait in SHIPPED for row in rows(HERE / folder / f"{trait}.tsv")]
 
 
 @functools.cache
@@ -172,22 +172,54 @@ def curriculum(rng: random.Random) -> list[Example]:
     return examples
 
 
-def real_lines(name: str, edits: tuple[Path, ...], rng: random.Random) -> list[Example]:
-    """The lines that real/NAME.csv refers to, found by their digests among the passages that the edits change."""
-    texts = (reading(p.get("context", ""), p["text"]) for path in edits for pair in changes(path) for p in pair["passages"])
-    by_digest = {hashlib.sha256(text.encode()).hexdigest()[:16]: text for text in texts}
-    examples = []
+@functools.cache
+def labelled(name: str, edits: tuple[Path, ...]) -> list[tuple[str, str, dict[str, float]]]:
+    """The context, text and labels of the lines that real/NAME.csv refers to, found by their digests among what the edits change."""
+    passages = ((p.get("context", ""), p["text"]) for path in edits for pair in changes(path) for p in pair["passages"])
+    by_digest = {hashlib.sha256(reading(*p).encode()).hexdigest()[:16]: p for p in passages}
+    lines = []
     with (HERE / "real" / f"{name}.csv").open(encoding="utf-8", newline="") as f:
         for row in csv.DictReader(f):
             if row["digest"] not in by_digest:
                 raise SystemExit(f"{f.name}: no line has the digest {row['digest']}; give the edits of {row['repository']} at {row['commit']}")
-            text = (by_digest[row["digest"]],)
-            labels = {trait: float(value) for trait, value in (label.split("=") for label in row["labels"].split())}
-            examples.append(under_shared(text, (1,), labels, 1))
-            if others := [trait for trait in labels if trait in traits()]:
-                trait = rng.choice(others)
+            lines.append((*by_digest[row["digest"]], {trait: float(value) for trait, value in (label.split("=") for label in row["labels"].split())}))
+    return lines
+
+
+def planted(edits: tuple[Path, ...], rng: random.Random) -> list[Example]:
+    """Our lines under real contexts, or joined to real neutral sentences. Without them, sounding real would mean neutral."""
+    hosts = [(context, text) for context, text, labels in labelled("sampled", edits) if not labels and not CHARGED.search(context) and "❌" not in context]
+    sentences = [(context, text) for context, text in hosts if 8 <= len(text.split()) <= 26 and text.endswith(".")]
+
+    def plant(text: str) -> tuple[str]:
+        if rng.random() < 0.5 or len(text.split()) > 22:
+            return (reading(rng.choice(hosts)[0], text),)
+        context, host = rng.choice(sentences)
+        first, second = rng.sample([text, host], 2)
+        return (reading(context, first.rstrip(".") + rng.choice(["; ", " — ", ", and ", " -- ", " "]) + second[0].lower() + second[1:]),)
+
+    examples = []
+    for trait in SHIPPED:
+        for pair in changes(ROOT / "traits" / trait):
+            if len(pair["passages"]) == 1 and pair["label"] and not CHARGED.search((p := pair["passages"][0]).get("context", "")):
+                examples.append(under_shared(plant(p["text"]), (1,), {trait: pair["label"] * (1 if p["side"] == "added" else -1)}, 0.4))
+    for trait, table in traits().items():
+        for row in table:
+            if row["kind"] in ("plain", "twin") and rng.random() < 0.5:
                 claim, sign = claim_for(trait, rng)
-                examples.append(under_claim(text, (1,), claim, sign * labels[trait]))
-            elif not labels and rng.random() < 0.15:
-                examples.append(under_claim(text, (1,), wrong_claim([], rng), 0))
+                examples.append(under_claim(plant(row["text"]), (1,), claim, sign * float(row["label"])))
+    return examples
+
+
+def real_lines(name: str, edits: tuple[Path, ...], rng: random.Random) -> list[Example]:
+    examples = []
+    for context, own, labels in labelled(name, edits):
+        text = (reading(context, own),)
+        examples.append(under_shared(text, (1,), labels, 1))
+        if others := [trait for trait in labels if trait in traits()]:
+            trait = rng.choice(others)
+            claim, sign = claim_for(trait, rng)
+            examples.append(under_claim(text, (1,), claim, sign * labels[trait]))
+        elif not labels and rng.random() < 0.15:
+            examples.append(under_claim(text, (1,), wrong_claim([], rng), 0))
     return examples

@@ -40,6 +40,7 @@ class Stage:
 STAGES = [
     Stage({"shipped": 0.7, "background": 0.15}, 1, 1),
     Stage({"curriculum": 1, "risks": 1, "sampled": 0.8, "shipped": 0.45, "background": 0.1}, 1, 0.7),
+    Stage({"twins": 1, "planted": 0.6, "loud-1": 1, "shipped": 0.5, "risks": 0.7, "curriculum": 0.5, "sampled": 0.2}, 0.7, 0.4),
 ]
 
 Batch = list[tuple[Example, list[list[int]]]]
@@ -50,10 +51,13 @@ def sources(real: Path) -> dict[str, Callable[[random.Random], list[Example]]]:
     return {
         "shipped": examples.shipped_pairs,
         "background": examples.background,
-        "risks": examples.risks,
+        "risks": lambda rng: examples.written("risks", rng),
+        "twins": lambda rng: examples.written("twins", rng),
+        "planted": lambda rng: examples.planted(edits, rng),
         "curriculum": examples.curriculum,
         "sampled": lambda rng: examples.real_lines("sampled", edits, rng),
-        "loudest": lambda rng: examples.real_lines("loudest", edits, rng),
+        "loud-1": lambda rng: examples.real_lines("loud-1", edits, rng),
+        "loud-2": lambda rng: examples.real_lines("loud-2", edits, rng),
     }
 
 
