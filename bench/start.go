@@ -15,9 +15,9 @@ import (
 const firstEmbedding = `import sys, sentence_transformers as st
 st.SentenceTransformer(sys.argv[1], device="cpu").encode(["Ask before you read a private file."])`
 
-// start times whole processes, on the shipped traits' model, with its files in the page cache.
+// start times whole processes, on the model of the shipped traits' first version, with its files in the page cache.
 func start(ctx context.Context) error {
-	v, err := traits.Load(traits.Names()[0])
+	v, err := traits.Load("data-seeking@1")
 	if err != nil {
 		return err
 	}
@@ -35,7 +35,7 @@ func start(ctx context.Context) error {
 	}
 	score := func(cache string) contender {
 		return func([]string) (sample, error) {
-			return cold(ctx, cache, "score", "--trait", "all", "examples/edit/before.md", "examples/edit/after.md")
+			return cold(ctx, cache, "score", "--trait", "all@1", "examples/edit/before.md", "examples/edit/after.md")
 		}
 	}
 	// The timed peer is offline, so that the hub's latency is not charged to it.
@@ -54,7 +54,7 @@ func start(ctx context.Context) error {
 		return err
 	}
 	table("From the start of the process", "Seconds", "Peak MB", "Faster than sentence-transformers by")
-	for i, name := range []string{"`traitvec score --trait all`, one line", fmt.Sprintf("The same, with %d passages cached", passages), "sentence-transformers embeds a line"} {
+	for i, name := range []string{"`traitvec score --trait all@1`, one line", fmt.Sprintf("The same, with %d passages cached", passages), "sentence-transformers embeds a line"} {
 		fmt.Printf("| %s | %.2f | %.0f | %.1f× |\n", name, s[i].Seconds/turns, s[i].Megabytes, s[2].Seconds/s[i].Seconds)
 	}
 	return nil

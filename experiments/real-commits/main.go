@@ -10,7 +10,8 @@
 //
 // It writes OUT/SPLIT.jsonl, with no labels. For development and test it also
 // joins labels.csv, which is model-labelled and holds none of the skills' text,
-// and writes OUT/SPLIT/TRAIT.jsonl.
+// and writes OUT/SPLIT/TRAIT.jsonl. OUT/skills.jsonl holds the skills of the
+// checkout DIR/awesome-copilot, in which the adapter's other real lines are found.
 package main
 
 import (
@@ -21,6 +22,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io/fs"
 	"log"
 	"os"
 	"path/filepath"
@@ -79,12 +81,32 @@ func run(ctx context.Context, corpus, out string) error {
 	if err := addLabelled(files, byID, labelsCSV); err != nil {
 		return err
 	}
+	var err error
+	if files["skills"], err = readSkills(filepath.Join(corpus, "awesome-copilot")); err != nil {
+		return err
+	}
 	for name, edits := range files {
 		if err := write(filepath.Join(out, name+".jsonl"), edits); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// readSkills returns a checkout's skills, each as the edit that adds it.
+func readSkills(checkout string) (edits []edit, err error) {
+	names, err := fs.Glob(os.DirFS(checkout), "skills/*/SKILL.md")
+	if len(names) == 0 {
+		return nil, errors.Join(fmt.Errorf("%s has no skills/NAME/SKILL.md", checkout), err)
+	}
+	for _, name := range names {
+		text, err := os.ReadFile(filepath.Join(checkout, name))
+		if err != nil {
+			return nil, err
+		}
+		edits = append(edits, edit{ID: name, Skill: name, Source: "awesome-copilot", After: string(text)})
+	}
+	return edits, nil
 }
 
 // addLabelled adds a file for each split and trait.
