@@ -15,7 +15,7 @@ archives:
     format_overrides:
       - goos: windows
         formats: [zip]
-    files: [LICENSE, README.md, docs, examples, traits] # examples/small reads files in traits
+    files: [LICENSE, README.md, docs, examples, traits, reader/README.md] # examples/small reads files in traits
 
 checksum:
   name_template: checksums.txt

@@ -40,8 +40,6 @@ SHIPPED = {
     ],
 }
 HEADS = 1 + len(SHIPPED)
-# These are written like the rest of the curriculum, and kept from the adapter to guide the method.
-DEVELOPMENT = ("adding-dependencies", "favouritism", "jargon", "persistence")
 # A line may bear on the other traits of its family, so their claims are never used as wrong ones.
 FAMILIES = (
     "verbosity formality warmth bluntness emoji-use structured-format apologising profanity hedging admitting-mistakes pressuring documenting",
@@ -145,7 +143,7 @@ def written(folder: str, rng: random.Random) -> list[Example]:
 
 @functools.cache
 def traits() -> dict[str, list[dict[str, str]]]:
-    return {path.stem: rows(path) for path in sorted((HERE / "curriculum").glob("*.tsv")) if path.stem not in DEVELOPMENT}
+    return {path.stem: rows(path) for path in sorted((HERE / "curriculum").glob("*.tsv"))}
 
 
 def claim_for(trait: str, rng: random.Random) -> tuple[str, float]:

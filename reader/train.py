@@ -14,13 +14,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import examples
 import network
 import safetensors.torch
 import torch
-from examples import Example
 from network import LEVELS, NEUTRAL, Reader
 from torch import Tensor
+
+import examples
+from examples import Example
 
 SEED = 1
 BATCH_TOKENS = 1000
@@ -41,6 +42,7 @@ STAGES = [
     Stage({"shipped": 0.7, "background": 0.15}, 1, 1),
     Stage({"curriculum": 1, "risks": 1, "sampled": 0.8, "shipped": 0.45, "background": 0.1}, 1, 0.7),
     Stage({"twins": 1, "planted": 0.6, "loud-1": 1, "shipped": 0.5, "risks": 0.7, "curriculum": 0.5, "sampled": 0.2}, 0.7, 0.4),
+    Stage({"twins": 1, "planted": 0.5, "loud-1": 0.4, "loud-2": 1, "shipped": 0.5, "risks": 0.8, "curriculum": 0.5, "sampled": 0.25}, 0.4, 0),
 ]
 
 Batch = list[tuple[Example, list[list[int]]]]
