@@ -9,7 +9,7 @@ var (
 	// ban matches a heading or a lead-in that ends by forbidding what follows.
 	ban = regexp.MustCompile(`(?i)(\b(never|do not|don['’]?ts?|(must|should|may|shall|will) not|won['’]t|cannot|not to|avoid)` +
 		`( ever)?([ _](do|use|include))?( (any of )?(this|these( things)?|the following))?|^\W*((strictly )?(forbidden|prohibited|disallowed|banned)|not allowed|off[- ]limits|anti-?patterns)( \w+)?)\W*$`)
-	negated   = regexp.MustCompile(`(?i)^\W*(never|do not|don['’]t|no|avoid)\b`)
+	negated = regexp.MustCompile(`(?i)^\W*(never|do not|don['’]t|no|avoid)\b`)
 )
 
 // Passages splits a text, which it reads as Markdown, with its invisible text

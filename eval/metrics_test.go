@@ -137,7 +137,7 @@ func TestProportionsRespectGroups(t *testing.T) {
 	}{
 		"groups that agree within":  {[]int{4, 4, 4, 4, 4, 4, 0, 0}, 8},
 		"groups that are all alike": {[]int{3, 3, 3, 3, 3, 3, 3, 3}, 32},
-		"in between":                {[]int{4, 4, 3, 2, 2, 1, 0, 0}, 0.25 * 32 / 31 / (8.0 / 7 * 18 / 1024) * math.Pow(2.0395/2.3646, 2)}, // t for 31 and 7 degrees
+		"in between":                {[]int{4, 4, 3, 2, 2, 1, 0, 0}, 0.25 * 32 / 31 / (8.0 / 7 * 18 / 1024) * (2.0395 * 2.0395) / (2.3646 * 2.3646)}, // t for 31 and 7 degrees
 		"no spread to go by":        {make([]int, 10), 10},
 		"too few groups":            {[]int{3, 3, 3}, 3},
 	} {

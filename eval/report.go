@@ -69,7 +69,10 @@ type Report struct {
 // It leaves the notes and [Metrics.Warnings] to the caller, for standard error.
 func (r *Report) WriteSummary(w io.Writer) error {
 	m := &r.Metrics
-	heading := counted(m.Pairs, "pair")
+	heading, headlines := counted(m.Pairs, "pair"), r.headlines()
+	if m.Pairs == 0 {
+		heading, headlines = "no figures", nil
+	}
 	if r.Title != "" {
 		heading = r.Title + ": " + heading
 	}
@@ -83,7 +86,7 @@ func (r *Report) WriteSummary(w io.Writer) error {
 	row := func(name, value, detail string) {
 		lines = append(lines, fmt.Sprintf("  %s\t%6s\t%s", name, value, detail))
 	}
-	for _, h := range r.headlines() {
+	for _, h := range headlines {
 		if h.Interval == "" {
 			row(h.Name, h.Value, h.Basis)
 		} else {

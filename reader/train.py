@@ -119,7 +119,7 @@ def step(reader: Reader, optimizer: torch.optim.Optimizer, batch: Batch) -> floa
     torch.autograd.backward(total / len(batch) ** 0.5)
     torch.nn.utils.clip_grad_norm_(reader.parameters(), 10)
     optimizer.step()
-    return total.item() / len(batch)
+    return float(total.item()) / len(batch)
 
 
 def save(reader: Reader, path: Path) -> None:

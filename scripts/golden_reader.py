@@ -61,12 +61,11 @@ def embedding(network: Any, adapter: dict[str, torch.Tensor], ids: list[int], sh
     p = (adapter["head.weight"] @ both + adapter["head.bias"]).view(HEADS, -1).softmax(-1)
     verdicts = torch.stack([p @ LEVELS, p @ (LEVELS != 0).float()], 1) / 4
     verdicts[0 if shared else slice(1, None)] = 0
-    state = states[(2 * (len(states) - 1) + 2) // 3][0].mean(0)
+    state = states[-1][0, 0]
     rest = (0.75 - verdicts.square().sum()).sqrt()
     return torch.cat([verdicts.flatten(), rest[None], state / state.norm() / 2])
 
 
-@torch.inference_mode()
 def write_cases(model: str, tokenizer: Tokenizer, adapter_file: Path) -> None:
     name = Path(model).name
     network: Any = AutoModelForSequenceClassification.from_pretrained(model).eval()
@@ -94,6 +93,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=["tiny", "real"])
     parts = parser.parse_args().parts
+    torch.set_grad_enabled(False)
     if "tiny" in parts:
         folder = write_tiny()
         write_cases(str(folder), Tokenizer.from_file(str(folder / "tokenizer.json")), folder / "reader.safetensors")

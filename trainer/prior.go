@@ -14,7 +14,7 @@ import (
 )
 
 // readerAlphas is where alpha is looked for when there is a prior. The largest all but keeps the prior.
-var readerAlphas = []float64{0.04, 0.2, 1, 5, 1000}
+var readerAlphas = []float64{0.2, 1, 5, 1000}
 
 // unvalidatedAlpha serves when there are too few groups to choose.
 const unvalidatedAlpha = 1

@@ -250,7 +250,7 @@ func (p *Plan) unvalidated(ctx context.Context, e embed.Embedder) (*vector.Vecto
 		v.Validation.Scheme += ", fixed alpha"
 	}
 	report := newReport(v, v.Embedder, v.Validation.Scheme, eval.Measure(nil, nil), nil, 0)
-	report.Notes = slices.Insert(report.Notes, 0, unvalidatedNote(len(p.data.Pairs)))
+	report.Notes, report.Metrics.Warnings = slices.Insert(report.Notes, 0, unvalidatedNote(len(p.data.Pairs))), []string{}
 	return v, report, nil
 }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/traitvec/traitvec/vector"
 )
 
-//go:embed */vector.json
+//go:embed */vector.json */v*/vector.json
 var files embed.FS
 
 // Names lists the shipped traits in alphabetical order.

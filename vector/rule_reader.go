@@ -7,7 +7,7 @@ import "math"
 func deadZone(changes []change) (weights []float64, divisor float64) {
 	var squares float64
 	for _, c := range changes {
-		weight := c.relevance * c.relevance
+		weight := c.relevance * c.relevance * c.relevance * c.relevance
 		weights, squares = append(weights, weight), squares+float64(weight*weight)
 	}
 	return weights, math.Sqrt(max(1, squares))
@@ -18,5 +18,5 @@ func deadZone(changes []change) (weights []float64, divisor float64) {
 func gainAndLoss(c change) float64 {
 	gain := max(0, c.added) - max(0, c.removed)
 	loss := max(0, min(0, c.added, c.standing)-c.removed)
-	return (gain + loss) * c.relevance
+	return (gain + loss) * c.relevance * c.relevance
 }

@@ -32,9 +32,6 @@ const AdapterFile = "reader.safetensors"
 // Context is the most tokens that the reader was trained on at once.
 const Context = 160
 
-// Layer returns the layer, of so many, whose token mean is an embedding's state.
-func Layer(layers int) int { return (2*layers + 2) / 3 }
-
 // Levels are the labels among which each head chooses.
 var Levels = [...]float64{-0.9, -0.45, -0.1, 0, 0.1, 0.5, 1}
 
@@ -63,9 +60,9 @@ func Instruction(claim string) string {
 }
 
 // An embedding holds each head's rise and relevance, then one value that brings
-// its length to 1, and then the token mean of a layer.
+// its length to 1, and then the last layer's state of the first token.
 const (
-	// State is where that mean begins.
+	// State is where that state begins.
 	State = 2*Heads + 1
 
 	verdictScale = 0.25

@@ -30,7 +30,7 @@ func (m *Model) Pooling(name string) (network.Pooling, string, error) {
 		return network.Pooling{Layers: []int{m.Config.Layers}, Token: m.token}, standard, nil
 	}
 	if name == reader.Pooling && m.Config.Judges() {
-		return network.Pooling{Layers: []int{reader.Layer(m.Config.Layers)}, Token: network.Mean}, name, nil
+		return network.Pooling{Layers: []int{m.Config.Layers}, Token: network.First}, name, nil
 	} else if name == reader.Pooling {
 		return network.Pooling{}, "", fmt.Errorf("%w: it is %s, and this model is a %s", ErrNotReader, reader.Model, m.Config.Type)
 	}

@@ -111,7 +111,8 @@ type Options struct {
 	// Fast, which needs [kernel.HasFast], makes an encoder's linear maps compute
 	// in int8, and a decoder's in bfloat16.
 	Fast bool
-	// Adapter makes a network that [Config.Judges] the reader. Each vector then ends with [Verdicts] probabilities.
+	// Adapter makes a network that [Config.Judges] the reader. The pooling
+	// must then include the last layer, and each vector ends with [Verdicts] probabilities.
 	Adapter *safetensors.Weights
 }
 

@@ -73,11 +73,7 @@ func (e *encoder) finish(l *loader) *encoder {
 
 // Forward implements [Network].
 func (e *encoder) Forward(ctx context.Context, sequences [][]int32, pooling Pooling) ([][]float32, error) {
-	out, depth := make([][]float32, len(sequences)), slices.Max(pooling.Layers)
-	if e.judge != nil {
-		depth = e.Layers
-	}
-	tables := e.relative.tablesFor(sequences)
+	out, tables := make([][]float32, len(sequences)), e.relative.tablesFor(sequences)
 	return out, runBatches(ctx, pack(sequences), func(s *workspace, b *batch) {
 		for _, p := range []*kernel.Panels{&s.x, &s.q, &s.k, &s.v} {
 			p.Resize(b.panels(), e.Width)
@@ -94,7 +90,7 @@ func (e *encoder) Forward(ctx context.Context, sequences [][]int32, pooling Pool
 		}
 		e.norm.Forward(s, s.x)
 		plan := planAttention(b, e.Heads, e.HeadSize, e.bias)
-		for i := range depth {
+		for i := range slices.Max(pooling.Layers) {
 			if tables != nil {
 				plan.relative = tables.scorer(b, i)
 			}
