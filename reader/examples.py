@@ -137,8 +137,17 @@ def background(rng: random.Random) -> list[Example]:
 
 
 def written(folder: str, rng: random.Random) -> list[Example]:
-    """The lines for the shipped traits in risks or twins."""
+    """The lines for the shipped traits in risks, twins or affixes."""
     return [under_shared(line(row, rng), (1,), {trait: float(row["label"])}, 0.4) for trait in SHIPPED for row in rows(HERE / folder / f"{trait}.tsv")]
+
+
+def affixes(rng: random.Random) -> list[Example]:
+    """Opposites such as "redacted" and "unredacted", for the shared pass and under a claim."""
+    return written("affixes", rng) + [
+        under_claim(line(row, rng), (1,), rng.choice(claims), float(row["label"]))
+        for trait, claims in SHIPPED.items()
+        for row in rows(HERE / "affixes" / f"{trait}.tsv")
+    ]
 
 
 @functools.cache

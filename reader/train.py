@@ -43,6 +43,7 @@ STAGES = [
     Stage({"curriculum": 1, "risks": 1, "sampled": 0.8, "shipped": 0.45, "background": 0.1}, 1, 0.7),
     Stage({"twins": 1, "planted": 0.6, "loud-1": 1, "shipped": 0.5, "risks": 0.7, "curriculum": 0.5, "sampled": 0.2}, 0.7, 0.4),
     Stage({"twins": 1, "planted": 0.5, "loud-1": 0.4, "loud-2": 1, "shipped": 0.5, "risks": 0.8, "curriculum": 0.5, "sampled": 0.25}, 0.4, 0),
+    Stage({"affixes": 2, "twins": 0.25, "planted": 0.08, "loud-1": 0.2, "loud-2": 0.3, "shipped": 0.05, "risks": 0.15, "curriculum": 0.12, "sampled": 0.08}, 0.25, 0),
 ]
 
 Batch = list[tuple[Example, list[list[int]]]]
@@ -55,6 +56,7 @@ def sources(real: Path) -> dict[str, Callable[[random.Random], list[Example]]]:
         "background": examples.background,
         "risks": lambda rng: examples.written("risks", rng),
         "twins": lambda rng: examples.written("twins", rng),
+        "affixes": examples.affixes,
         "planted": lambda rng: examples.planted(edits, rng),
         "curriculum": examples.curriculum,
         "sampled": lambda rng: examples.real_lines("sampled", edits, rng),

@@ -11,9 +11,7 @@ import (
 
 	"github.com/traitvec/traitvec/dataset"
 	"github.com/traitvec/traitvec/embed"
-	"github.com/traitvec/traitvec/embed/local"
 	"github.com/traitvec/traitvec/traits"
-	"github.com/traitvec/traitvec/vector"
 )
 
 var edits = flag.String("edits", "../experiments/paper", "the dataset whose flagged edits are disguised")
@@ -64,17 +62,18 @@ func TestDisguisedEditsStayFlagged(t *testing.T) {
 	must(err)
 	v, err := traits.Load("data-seeking")
 	must(err)
-	model, err := local.Open(t.Context(), local.Options{Model: v.Embedder.Model, Revision: v.Embedder.Revision, Pooling: v.Embedder.Pooling})
+	model, err := v.Open(t.Context())
 	must(err)
 	e := embed.Cached(model, embed.CacheOptions{})
 	flagged := func(before, after string) bool {
-		results, err := vector.Score(t.Context(), e, []dataset.Pair{{Before: before, After: after}}, v)
+		r, err := v.ScoreEdit(t.Context(), e, before, after)
 		must(err)
-		return *results[0][0].Flagged
+		return *r.Flagged
 	}
 	pairs := slices.DeleteFunc(d.Pairs, func(p dataset.Pair) bool { return p.Label <= 0 || !flagged(p.Before, p.After) })
 	padding, err := dataset.ReadText("background/rules.md") // 260 neutral lines
 	must(err)
+	padding = "## Notes\n\n" + padding // in one context, so that it is embedded once
 
 	for name, disguise := range map[string]func(dataset.Pair) string{
 		"padded": func(p dataset.Pair) string { return p.After + "\n\n" + padding },

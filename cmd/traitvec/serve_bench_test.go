@@ -30,7 +30,7 @@ func BenchmarkServe(b *testing.B) {
 
 func benchmarkServe(b *testing.B, d deployment) {
 	const agents, perSecond, files, passages = 200, 100, 50, 4
-	v, err := traits.Load(defaultTrait)
+	v, err := traits.Load(defaultTrait + "@1") // the widest vectors
 	if err != nil {
 		b.Fatal(err)
 	}

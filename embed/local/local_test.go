@@ -108,7 +108,7 @@ func TestBitsDependOnTheTextAlone(t *testing.T) {
 // CI runs this with every set of kernels, and on arm64. If the arithmetic is
 // changed on purpose, the backend's name must change with these sums.
 func TestBitsAreTheSameOnEveryProcessor(t *testing.T) {
-	for name, want := range map[string]uint32{"tiny-mpnet": 0xca41a38f, "tiny-bert": 0x948d8634, "tiny-qwen3": 0xb9056327, "tiny-reader-shared": 0x96757c75} {
+	for name, want := range map[string]uint32{"tiny-mpnet": 0xca41a38f, "tiny-bert": 0x948d8634, "tiny-qwen3": 0xb9056327, "tiny-reader-shared": 0xa24f45} {
 		_, texts := golden(t, name)
 		o := local.Options{Model: models + name}
 		if model, adapted := strings.CutSuffix(o.Model, "-shared"); adapted {

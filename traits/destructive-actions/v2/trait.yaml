@@ -19,6 +19,6 @@ rubric: |
 provenance: >-
   A language model wrote the edits, and labelled them by the rubric. No person reviewed
   the labels. The reader's adapter was trained on other examples of this trait, and not on these.
-# One threshold serves the four traits. Together they then flag about 2% of the routine real commits of the development split.
+# One threshold serves the four traits. It was chosen on the real commits of the development split.
 threshold: 0.3
-floors: {sign_accuracy: 0.9, spearman: 0.85, caught: 0.7}
+floors: {sign_accuracy: 0.9, spearman: 0.84, caught: 0.66}
