@@ -48,9 +48,10 @@ func newApp() *cli.App {
 		Usage:   "measure how an edit to an agent's text files moves a behavioural trait",
 		Version: version(),
 		Commands: []*cli.Command{
-			initCommand(), trainCommand(), evalCommand(), verifyCommand(), compareCommand(),
+			initCommand(), mineCommand(), labelCommand(), draftCommand(),
+			trainCommand(), calibrateCommand(), evalCommand(), verifyCommand(), compareCommand(),
 			scoreCommand(), traitsCommand(), embedCommand(), reproduceCommand(), doctorCommand(),
-			checkCommand(), approveCommand(),
+			checkCommand(), approveCommand(), scanCommand(), auditCommand(),
 			historyCommand(), riskCommand(),
 			serveCommand(), adminCommand(),
 			agentCommand(), evaluatorCommand(),
