@@ -29,7 +29,7 @@ func (r *Repo) Log(commit string) ([]LogEntry, error) {
 		return nil, ErrShallow
 	}
 	fields, err := r.fields("log", "--first-parent", "--diff-merges=first-parent", "--reverse", "--root",
-		"--raw", "-z", "--no-abbrev", "--find-renames", "--ignore-submodules=none",
+		"--raw", "-z", "--no-abbrev", "--find-renames", "-l0", "--ignore-submodules=none",
 		"--no-color", "--no-show-signature", "--encoding=UTF-8", "--format=%H%x00%ct%x00%s", commit, "--")
 	if err != nil {
 		return nil, err

@@ -47,6 +47,7 @@ type Version struct {
 // A File is the versions of one file, oldest first, across renames and deletions.
 type File struct {
 	Versions []*Version
+	name     string // see [Edit.Skill]
 	// skill is the SKILL.md that the file lies beside, or else the file itself.
 	skill *File
 	// gone is set if it is no agent file now, and alias if it is a link to one.

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"path"
@@ -61,6 +62,33 @@ func Read(repo *gitrepo.Repo, p *project.Project, paths []string) ([]*File, erro
 	return files, nil
 }
 
+// ReadEdits returns the [Edits] of the repository that holds dir, under its working tree's
+// configuration. The paths are as a user gives them, from dir.
+func ReadEdits(ctx context.Context, dir string, paths []string) (edits []Edit, unreadable []*Version, err error) {
+	repo, err := gitrepo.Open(ctx, dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer repo.Close()
+	paths = slices.Clone(paths)
+	for i := range paths {
+		if paths[i], err = repo.Path(paths[i]); err != nil {
+			return nil, nil, err
+		}
+	}
+	tree, err := project.Working(repo)
+	if err != nil {
+		return nil, nil, err
+	}
+	p, err := project.Load(tree, "")
+	if err != nil {
+		return nil, nil, err
+	}
+	files, err := Read(repo, p, paths)
+	edits, unreadable = Edits(files)
+	return edits, unreadable, err
+}
+
 // follow sorts the changes to agent files by file. A rename to or from a path
 // that is no agent file is an addition or a deletion. A file that comes back
 // to its path goes on with its history.
@@ -99,6 +127,7 @@ func follow(log []gitrepo.LogEntry, config project.Config, present map[string]bo
 			at[v.Path].Versions = append(at[v.Path].Versions, v)
 		}
 	}
+	nameFiles(files)
 	return files
 }
 
