@@ -1,8 +1,10 @@
 package dataset
 
 import (
+	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/traitvec/traitvec/internal/rows"
@@ -15,6 +17,16 @@ func textIn(r rows.Row, column string) (string, error) {
 		return "", fmt.Errorf("%s is %s, which is not text; give a string", column, rows.Excerpt(c.Value))
 	}
 	return Decode(column, []byte(c.Value))
+}
+
+// jsonTextIn returns a column that holds its text as a JSON string, which a spreadsheet leaves alone.
+func jsonTextIn(r rows.Row, column string) (string, error) {
+	var text string
+	written := []byte(r.Trimmed(column))
+	if written[0] != '"' || json.Unmarshal(written, &text) != nil || rows.CheckJSONText(written) != nil {
+		return "", fmt.Errorf("%s is %s, which is not a whole JSON string; restore the cell, quotes included", column, rows.Excerpt(string(written)))
+	}
+	return Decode(column, []byte(text))
 }
 
 // nameIn returns a column that holds an identifier or a path, trimmed.
@@ -30,7 +42,7 @@ var summaryCaption = regexp.MustCompile(`(?i)^((grand |sub)?totals?|sum|average|
 
 // isSummary reports whether a spreadsheet's row has, for its two texts, nothing or a caption such as "Total".
 func isSummary(r rows.Row) bool {
-	if !r.Delimited || !r.Has("before") || !r.Has("after") || r.Filled("base") || r.Filled("before_path") || r.Filled("after_path") {
+	if !r.Delimited || !r.Has("before") || !r.Has("after") || slices.ContainsFunc([]string{"base", "before_path", "after_path", "before_json", "after_json"}, r.Filled) {
 		return false
 	}
 	before, after := r.Cells["before"].Value, r.Cells["after"].Value

@@ -40,6 +40,8 @@ type Pair struct {
 	After  string
 	Label  float64 // how far the edit moves the trait, from -1 to 1
 	Source string  // "file:line", or "file:row" for Parquet and Arrow
+
+	Columns Columns // the row's other columns
 }
 
 // A File is a named text.
@@ -53,6 +55,9 @@ type Dataset struct {
 	Trait      Trait
 	Pairs      []Pair
 	Background []File // ordinary text, named relative to trait.yaml
+
+	// Unlabelled holds the rows whose label is blank. They are not among Pairs, and have no part in training.
+	Unlabelled []Pair
 }
 
 // Options say where the base files of a dataset with an [Upstream] come from.
@@ -69,7 +74,7 @@ type Options struct {
 // Load reads a pairs file, or a folder that holds trait.yaml and pairs.EXT,
 // pairs/*.EXT or both. The trait of a lone file is named after the file.
 // A folder whose trait has a claim needs no pairs.
-// Every pair needs a label and is given a group. The error lists every bad row.
+// Every pair is given a group. The error lists every bad row.
 func Load(ctx context.Context, path string, o Options) (*Dataset, error) {
 	return load(ctx, disk{}, path, o)
 }
@@ -92,8 +97,19 @@ func load(ctx context.Context, fsys fs.FS, path string, o Options) (*Dataset, er
 	if err := errors.Join(backgroundErr, b.read(ctx, files)); err != nil {
 		return nil, err
 	}
-	assignGroups(b.pairs, b.bases)
-	return &Dataset{Trait: trait, Pairs: b.pairs, Background: background}, nil
+	d := &Dataset{Trait: trait, Background: background}
+	var bases, blankBases []*textFile
+	for i, p := range b.pairs {
+		if b.blank[i] {
+			d.Unlabelled, blankBases = append(d.Unlabelled, p), append(blankBases, b.bases[i])
+		} else {
+			d.Pairs, bases = append(d.Pairs, p), append(bases, b.bases[i])
+		}
+	}
+	// Apart, so that a row with no label cannot join two groups, and so change the digest.
+	assignGroups(d.Pairs, bases)
+	assignGroups(d.Unlabelled, blankBases)
+	return d, nil
 }
 
 // ReadPairs reads the pairs of anything that [Load] accepts, for scoring. It

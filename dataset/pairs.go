@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -15,8 +16,9 @@ import (
 )
 
 var pairColumns = rows.Columns{
-	Names: []string{"id", "group", "kind", "label", "before", "after", "before_path", "after_path", "base", "base_sha256", "edits", "before_edits"},
+	Names: []string{"id", "group", "kind", "label", "before", "after", "before_path", "after_path", "before_json", "after_json", "base", "base_sha256", "edits", "before_edits"},
 	Usual: "before, after and label",
+	Keep:  true,
 }
 
 // A builder turns rows into pairs and collects what is wrong with them.
@@ -27,8 +29,9 @@ type builder struct {
 	upstream   *origin // of base files; nil if they are in fsys
 
 	pairs []Pair
-	bases []*textFile // for each pair, its base file or nil
-	size  int64       // bytes of text so far
+	bases []*textFile  // for each pair, its base file or nil
+	blank map[int]bool // the pairs whose label is blank
+	size  int64        // bytes of text so far
 
 	halt error // set by a haltError
 
@@ -50,7 +53,7 @@ type textFile struct {
 }
 
 func newBuilder(fsys fs.FS, labelled bool) *builder {
-	return &builder{fsys: fsys, labelled: labelled, ids: map[string]string{}, files: map[fileKey]*textFile{}}
+	return &builder{fsys: fsys, labelled: labelled, blank: map[int]bool{}, ids: map[string]string{}, files: map[fileKey]*textFile{}}
 }
 
 // read adds the pairs of all the files, and lists every problem in one error.
@@ -91,18 +94,23 @@ func (b *builder) readFile(ctx context.Context, path string) []error {
 		return []error{err}
 	}
 	var problems problemList
+	first, hasLabels := len(b.pairs), false
 	for r, err := range format.Rows(path, data, pairColumns) {
 		if err != nil {
 			return append(problems.errors(), err)
 		}
 		source := fmt.Sprintf("%s:%d", path, r.Line)
 		problems.addRow(source, b.add(ctx, r, filepath.Dir(path), source))
+		hasLabels = hasLabels || r.Err != nil || slices.ContainsFunc(r.Fields, func(f rows.Field) bool { return f.Column() == "label" })
 		if b.halt != nil {
 			break
 		}
 		if err := b.checkLimits(); err != nil {
 			return append(problems.errors(), fmt.Errorf("%s: %w", source, err))
 		}
+	}
+	if b.labelled && !hasLabels && len(b.pairs) > first {
+		return append(problems.errors(), fmt.Errorf("%s: no label column; add one, with a number from -1 to 1, or blank for a row that is yet to be labelled", b.pairs[first].Source))
 	}
 	return problems.errors()
 }
@@ -120,8 +128,11 @@ func (b *builder) add(ctx context.Context, r rows.Row, dir, source string) []err
 		p.ID, idErr = b.id(r, source)
 		p.Group, groupErr = nameIn(r, "group")
 		p.Kind, kindErr = nameIn(r, "kind")
-		if b.labelled {
+		p.Columns = otherColumns(r)
+		if b.labelled && r.Filled("label") {
 			p.Label, labelErr = label(r)
+		} else if b.labelled {
+			b.blank[len(b.pairs)] = true
 		}
 		switch {
 		case r.Filled("base"):
@@ -138,7 +149,7 @@ func (b *builder) add(ctx context.Context, r rows.Row, dir, source string) []err
 		errs = []error{idErr, groupErr, kindErr, labelErr, beforeErr, afterErr}
 	}
 	b.pairs, b.bases = append(b.pairs, p), append(b.bases, base)
-	b.size += int64(len(p.Before) + len(p.After))
+	b.size += int64(len(p.Before) + len(p.After) + len(p.Columns))
 	return errs
 }
 
@@ -158,9 +169,6 @@ func (b *builder) id(r rows.Row, source string) (string, error) {
 }
 
 func label(r rows.Row) (float64, error) {
-	if !r.Filled("label") {
-		return 0, errors.New("no label; give a number from -1 to 1")
-	}
 	written := r.Trimmed("label")
 	value, ok := r.Number("label")
 	if !ok {
@@ -174,7 +182,7 @@ func label(r rows.Row) (float64, error) {
 
 // side returns the text that a row gives inline or by path as before or after.
 func (b *builder) side(r rows.Row, dir, column string) (string, error) {
-	pathColumn := column + "_path"
+	pathColumn, jsonColumn := column+"_path", column+"_json"
 	switch {
 	case r.Filled(pathColumn) && r.Filled(column):
 		return "", fmt.Errorf("both %s and %s are given; keep one", column, pathColumn)
@@ -184,6 +192,8 @@ func (b *builder) side(r rows.Row, dir, column string) (string, error) {
 			return "", err
 		}
 		return f.text, nil
+	case r.Filled(jsonColumn) && !r.Filled(column):
+		return jsonTextIn(r, jsonColumn)
 	case r.Has(column):
 		return textIn(r, column)
 	}

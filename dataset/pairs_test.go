@@ -14,7 +14,8 @@ func TestEveryBadRowIsReported(t *testing.T) {
 	for i, c := range [][]string{
 		{`{"id":"x","before":"","after":"","label":0}`},
 		{`{"id":"x","before":"","after":"","label":1.01}`, `duplicate id "x", first used at p.jsonl:1`, `label "1.01" is out of range`},
-		{`{"before":"a","after":null}`, "no label", "no after text"},
+		{`{"before":"a","after":null}`, "no after text"},
+		{`{"before_json":"\"cut sho","after_json":"7"}`, "before_json is ", `after_json is "7", which is not a whole JSON string`},
 		{`{"before":1,"after":"b","label":"NaN"}`, `label "NaN" is not a number`, `before is "1", which is not text`},
 		{`{"before":"a","after":"b","label":true}`, `label "true" is not a number`},
 		{`{"before":"a","after":"b","label":1e999}`, `label "1e999" is out of range`},

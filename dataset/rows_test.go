@@ -74,7 +74,10 @@ func TestEveryFormatGivesTheSamePairs(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			inFolder(t, map[string]string{c.name: c.content, "b.md": "\uFEFFone\r\n"})
-			wantDeepEqual(t, mustLoad(t, c.name).Pairs, []Pair{
+			pairs := mustLoad(t, c.name).Pairs
+			wantDeepEqual(t, pairs[0].Columns.Get("note") == "true", strings.Contains(c.content, "note") || c.content == parquet)
+			pairs[0].Columns, pairs[1].Columns = "", ""
+			wantDeepEqual(t, pairs, []Pair{
 				{ID: "7", Group: "7", After: "say \"é\",\nthen; go", Label: 0.1, Source: fmt.Sprint(c.name, ":", c.first)},
 				{ID: "8", Group: "b.md", Before: "one\n", After: "one\ntwo\n", Label: -1, Source: fmt.Sprint(c.name, ":", c.second)},
 			})
@@ -104,7 +107,9 @@ func TestDamagedFiles(t *testing.T) {
 		{"p.csv", "before,after,label\nSum,Total,0\n,Total it,0\nTotal:,,0\n", []string{"p.csv:4: the row holds no edit"}},
 		{"p.csv", "a,b,1\n", []string{`p.csv:1: the first row, "a,b,1", names none of the needed columns; it must name before, after and label`}},
 		{"p.csv", "label,before,Label\n", []string{"p.csv:1: label appears twice"}},
-		{"p.csv", "before,after\na,b\nc,d\n", []string{"p.csv:2: no label; give a number from -1 to 1 (the same in all 2 rows)"}},
+		{"p.csv", "before,after\na,b\nc,d\n", []string{"p.csv:2: no label column"}},
+		{"p.jsonl", `{"before":"a","after":"b","lable":1}`, []string{"p.jsonl:1: no label column"}},
+		{"p.csv", "before,label\na,1\nc,\n", []string{"p.csv:2: no after text; give after (it may be empty), after_path, or base with edits (the same in all 2 rows)"}},
 		{"p.csv", "before,after,label\na,b,0,5\na,b\n\xe9,b,1\na,b,5%\na,\"b,1\nc,d,1\n", []string{
 			"p.csv:2: 4 cells", "p.csv:3: 2 cells", "p.csv:4: the text is not UTF-8", `p.csv:5: label "5%" is not a number`, `p.csv:6: a cell's opening " is never closed`,
 		}},

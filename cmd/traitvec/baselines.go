@@ -38,7 +38,7 @@ func planBaselines(c *cli.Context, trait vector.Trait, pairs []dataset.Pair) (ru
 		runs = append(runs, func() (eval.Baseline, error) { return b, nil })
 	}
 	if c.IsSet("tfidf") {
-		training, err := dataset.Load(c.Context, c.String("tfidf"), datasetOptions(c))
+		training, err := readDataset(c, c.String("tfidf"))
 		if err == nil {
 			err = training.CheckTrainable()
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/traitvec/traitvec/cmd/internal/scoring"
+	"github.com/traitvec/traitvec/cmd/internal/study/scaffold"
 	"github.com/traitvec/traitvec/dataset"
 	"github.com/traitvec/traitvec/vector"
 )
@@ -56,11 +57,27 @@ func backgroundFlag() cli.Flag {
 	return &cli.StringSliceFlag{Name: "background", Usage: "add the text files under `DIR` to the dataset's background; repeat for several"}
 }
 
+// readDataset loads a dataset for its labels, and says how many rows have none.
+func readDataset(c *cli.Context, path string) (*dataset.Dataset, error) {
+	d, err := dataset.Load(c.Context, path, datasetOptions(c))
+	switch {
+	case err != nil || len(d.Unlabelled) == 0:
+	case len(d.Pairs) == 0 && d.Trait.Claim == "":
+		return nil, fmt.Errorf("%s: no row has a label; give each a number from -1 to 1, or run traitvec label", path)
+	default:
+		warn(fmt.Sprintf("left out for a blank label: %d of the %d rows, the first at %s", len(d.Unlabelled), len(d.Unlabelled)+len(d.Pairs), d.Unlabelled[0].Source))
+	}
+	return d, err
+}
+
 // loadDataset loads a dataset for training, with what [backgroundFlag] adds.
 func loadDataset(c *cli.Context, path string) (*dataset.Dataset, error) {
-	d, err := dataset.Load(c.Context, path, datasetOptions(c))
+	d, err := readDataset(c, path)
 	if err != nil {
 		return nil, err
+	}
+	for _, leftover := range scaffold.Leftovers(d) {
+		warn(leftover)
 	}
 	for _, dir := range c.StringSlice("background") {
 		files, err := dataset.ReadFiles(dir)

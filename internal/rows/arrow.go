@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -19,22 +18,39 @@ import (
 
 // columnarFile reads Parquet or Arrow IPC.
 func columnarFile(path string, data []byte, columns Columns, emit func(Row) bool) error {
-	file, err := columnar.Open(path, bytes.NewReader(data), func(name string) bool { return slices.Contains(columns.Names, columnName(name)) })
+	named := func(name string) bool { return slices.Contains(columns.Names, columnName(name)) }
+	wanted := named
+	if columns.Keep {
+		// A file with a column that cannot be described is read without its other columns.
+		if all, err := columnar.Open(path, bytes.NewReader(data), func(string) bool { return true }); err == nil {
+			wanted = func(name string) bool {
+				fields, _ := all.Schema.FieldsByName(name)
+				return named(name) || len(fields) == 1 && isPlain(fields[0].Type)
+			}
+		}
+	}
+	file, err := columnar.Open(path, bytes.NewReader(data), wanted)
 	if err != nil {
 		return err
 	}
 	var header []string
-	for _, field := range file.Schema.Fields() {
-		header = append(header, field.Name)
+	var read []int
+	for i, field := range file.Schema.Fields() {
+		if header = append(header, field.Name); wanted(field.Name) {
+			read = append(read, i)
+		}
 	}
 	found, err := columns.match(header)
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	n := 0
-	for r, err := range columnar.Rows(file, func(batch arrow.RecordBatch, i int) Row { return batchRow(batch, found, i) }) {
+	for r, err := range columnar.Rows(file, func(batch arrow.RecordBatch, i int) Row { return batchRow(batch, read, found, i) }) {
 		if err != nil {
 			return err
+		}
+		if !columns.Keep {
+			r.Fields = nil
 		}
 		n++
 		if r.Line = n; !emit(r) {
@@ -44,23 +60,39 @@ func columnarFile(path string, data []byte, columns Columns, emit func(Row) bool
 	return nil
 }
 
-func batchRow(batch arrow.RecordBatch, found map[string]int, i int) Row {
+// isPlain reports whether a type's values are texts, numbers, truth values or times.
+func isPlain(t arrow.DataType) bool {
+	if d, ok := t.(*arrow.DictionaryType); ok {
+		t = d.ValueType
+	}
+	id := t.ID()
+	return arrow.IsInteger(id) || arrow.IsFloating(id) || arrow.IsDecimal(id) ||
+		slices.Contains([]arrow.Type{arrow.STRING, arrow.LARGE_STRING, arrow.STRING_VIEW, arrow.BOOL, arrow.DATE32, arrow.DATE64, arrow.TIMESTAMP}, id)
+}
+
+// batchRow reads some columns of row i. Only those that were found by name can make it a bad row.
+func batchRow(batch arrow.RecordBatch, read []int, found map[string]int, i int) Row {
 	r := Row{Cells: map[string]Cell{}}
-	for _, column := range slices.Sorted(maps.Keys(found)) {
-		value, err := arrowValue(batch.Column(found[column]), i)
+	for _, column := range read {
+		f := Field{Name: batch.ColumnName(column)}
+		value, err := arrowValue(batch.Column(column), i)
 		switch value := value.(type) {
 		case nil:
+			f.Kind = Null
 		case string:
-			r.Cells[column] = Cell{value, Text}
+			f.Cell = Cell{value, Text}
 		case json.Number:
-			r.Cells[column] = Cell{value.String(), Number}
+			f.Cell = Cell{value.String(), Number}
 		default:
 			var text []byte
 			text, err = json.Marshal(value)
-			r.Cells[column] = Cell{string(text), Other}
+			f.Cell = Cell{string(text), Other}
 		}
-		if err != nil {
-			r.Err = errors.Join(r.Err, fmt.Errorf("%s: %w", column, err))
+		r.Fields = append(r.Fields, f)
+		if _, named := found[f.Column()]; named && err != nil {
+			r.Err = errors.Join(r.Err, fmt.Errorf("%s: %w", f.Column(), err))
+		} else if named && f.Kind != Null {
+			r.Cells[f.Column()] = f.Cell
 		}
 	}
 	return r

@@ -23,6 +23,8 @@ type table struct {
 	scanner
 	width int
 	found map[string]int
+	// kept is the header, if the rows are to have their fields.
+	kept []string
 }
 
 // delimited reads CSV or TSV.
@@ -34,6 +36,9 @@ func delimited(path string, data []byte, columns Columns, emit func(Row) bool) e
 	t, err := findHeader(data, columns)
 	if err != nil {
 		return fmt.Errorf("%s:%d: %w", path, t.start, err)
+	}
+	if columns.Keep {
+		t.kept = t.texts()
 	}
 	for {
 		switch err := t.next(); {
@@ -104,6 +109,13 @@ func (t *table) row() Row {
 	r.Cells = make(map[string]Cell, len(t.found))
 	for column, i := range t.found {
 		r.Cells[column] = Cell{Value: string(t.cells[i])}
+	}
+	for i, name := range t.kept {
+		cell, wanted := r.Cells[columnName(name)]
+		if !wanted {
+			cell.Value = string(t.cells[i])
+		}
+		r.Fields = append(r.Fields, Field{name, cell})
 	}
 	return r
 }

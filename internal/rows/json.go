@@ -28,7 +28,7 @@ func JSONLines(path string, data []byte, columns Columns, emit func(Row) bool) e
 		if err := CheckJSON(line); err != nil {
 			r.Err = fmt.Errorf("invalid JSON (%w); write one whole object on each line", err)
 		} else {
-			r.Cells, r.Err = objectCells(line, columns)
+			r.Err = r.readObject(line, columns)
 		}
 		if !emit(r) {
 			break
@@ -62,7 +62,7 @@ func jsonArray(path string, data []byte, columns Columns, emit func(Row) bool) e
 		line += bytes.Count(data[counted:start], []byte("\n"))
 		counted = start
 		r := Row{Line: line}
-		r.Cells, r.Err = objectCells(object, columns)
+		r.Err = r.readObject(object, columns)
 		if !emit(r) {
 			break
 		}
@@ -78,53 +78,78 @@ func CheckJSON(data []byte) error {
 	return json.Unmarshal(data, new(json.RawMessage))
 }
 
-// objectCells returns the wanted members of a well-formed JSON object.
-func objectCells(object []byte, columns Columns) (map[string]Cell, error) {
+// readObject fills the row from a well-formed JSON value.
+func (r *Row) readObject(object []byte, columns Columns) error {
 	if object[0] != '{' {
-		return nil, errors.New("the row is not a JSON object; write it as {...}")
+		return errors.New("the row is not a JSON object; write it as {...}")
 	}
 	if err := CheckJSONText(object); err != nil {
-		return nil, err
+		return err
 	}
-	dec := json.NewDecoder(bytes.NewReader(object))
-	if _, err := dec.Token(); err != nil {
-		return nil, err
+	fields, _, err := members(object)
+	if err != nil {
+		return err
 	}
 	var keys []string
-	var values []json.RawMessage
-	for dec.More() {
-		key, err := dec.Token()
-		if err != nil {
-			return nil, err
-		}
-		var value json.RawMessage
-		if err := dec.Decode(&value); err != nil {
-			return nil, err
-		}
-		keys, values = append(keys, fmt.Sprint(key)), append(values, value)
+	for _, f := range fields {
+		keys = append(keys, f.Name)
 	}
 	found, err := columns.match(keys)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	cells := map[string]Cell{}
+	r.Cells = map[string]Cell{}
 	for column, i := range found {
+		if fields[i].Kind != Null {
+			r.Cells[column] = fields[i].Cell
+		}
+	}
+	if columns.Keep {
+		r.Fields = fields
+	}
+	return nil
+}
+
+// Members returns those of a JSON object, in order.
+func Members(object []byte) ([]Field, error) {
+	fields, _, err := members(object)
+	return fields, err
+}
+
+// A span is where a value lies in a file's data.
+type span struct{ start, end int }
+
+func members(object []byte) (fields []Field, values []span, _ error) {
+	dec := json.NewDecoder(bytes.NewReader(object))
+	if _, err := dec.Token(); err != nil {
+		return nil, nil, err
+	}
+	for dec.More() {
+		key, err := dec.Token()
+		if err != nil {
+			return nil, nil, err
+		}
+		var value json.RawMessage
+		if err := dec.Decode(&value); err != nil {
+			return nil, nil, err
+		}
 		var c Cell
-		switch value := values[i]; value[0] {
+		switch value[0] {
 		case 'n':
-			continue
+			c.Kind = Null
 		case '"':
 			if err := json.Unmarshal(value, &c.Value); err != nil {
-				return nil, err
+				return nil, nil, err
 			}
 		case '[', '{', 't', 'f':
 			c = Cell{string(value), Other}
 		default:
 			c = Cell{string(value), Number}
 		}
-		cells[column] = c
+		end := int(dec.InputOffset())
+		fields, values = append(fields, Field{fmt.Sprint(key), c}), append(values, span{end - len(value), end})
 	}
-	return cells, nil
+	return fields, values, nil
 }
 
 // CheckJSONText refuses what encoding/json would replace with U+FFFD:

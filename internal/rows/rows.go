@@ -21,6 +21,8 @@ type Row struct {
 	Line int
 	// Cells are by lower-case column name. A null has no cell.
 	Cells map[string]Cell
+	// Fields are all of its columns in the file's order, if [Columns.Keep] asks for them.
+	Fields []Field
 	// Err says why this row could not be read, though later ones can.
 	Err error
 	// Delimited is set for CSV and TSV, where a missing value is an empty text.
@@ -33,6 +35,15 @@ type Cell struct {
 	Kind  Kind
 }
 
+// A Field is a cell under its column's name, as the file spells that.
+type Field struct {
+	Name string
+	Cell
+}
+
+// Column returns the name under which [Row.Cells] would hold the field.
+func (f Field) Column() string { return columnName(f.Name) }
+
 // A Kind is a cell's type in its file. CSV has only text.
 type Kind int
 
@@ -41,6 +52,8 @@ const (
 	Text Kind = iota
 	Number
 	Other
+	// Null is found only in [Row.Fields].
+	Null
 )
 
 // Columns are those to read, in lower case.
@@ -48,6 +61,8 @@ type Columns struct {
 	Names []string
 	// Usual says, in a message, which of them a table should have.
 	Usual string
+	// Keep asks for [Row.Fields]. Of a binary format's other columns, only those of plain values are kept.
+	Keep bool
 }
 
 // A Format passes the rows in a file's data to emit, until that returns false.
