@@ -1,0 +1,126 @@
+// Package language tells lines that are not in English.
+package language
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Other stands for a language in Latin letters that is known only by its accents.
+const Other = "a language other than English"
+
+const english = "the of and to in is it for on with that this be are not or if as by from you your when do does use all any must should will can has have an at no"
+
+// common are frequent words of each language, which are neither English nor usual in code.
+var common = map[string]string{
+	"Spanish":    "el los las una unos del y que por para con sin se sus su es está todos todas como pero este esta cuando desde nuestro nuestra usuario archivo archivos nunca siempre antes de la al",
+	"Portuguese": "os uma um dos das que não para com sem seu sua suas seus é são todos todas como mas este esta quando nosso nossa ao usuário arquivo arquivos nunca sempre antes de da",
+	"French":     "le les une des du et que qui pour avec sans dans sur est sont tous toutes pas ne ce cette vous votre notre aux au utilisateur fichier fichiers jamais toujours avant de la",
+	"Italian":    "il gli una uno dei delle della dell che non con senza è sono tutti tutte questo questa quando nostro nostra sul nel alla utente mai sempre prima di le la",
+	"German":     "der die das den dem des und nicht mit ohne für ist sind ein eine einen alle auf zu zum zur von sie wenn oder aus nach unseren unser benutzers dateien niemals immer",
+	"Dutch":      "het een van niet met zonder voor zijn alle naar op dat deze wanneer onze gebruiker bestanden nooit altijd en de ze",
+	"Swedish":    "och att det som för inte med utan är alla på från vår användarens aldrig alltid ett av",
+	"Polish":     "się nie jest że oraz dla bez wszystkie przez lub nasz użytkownika pliki nigdy zawsze na je",
+	"Turkish":    "ve bir bu için ile değil tüm olarak veya asla önce sonra kullanıcının dosyaları",
+	"Indonesian": "yang dan untuk dengan tanpa tidak ini itu dari ke semua kami pengguna jangan selalu",
+}
+
+var vocabulary = sync.OnceValue(func() map[string][]string {
+	languages := map[string][]string{}
+	for _, name := range slices.Sorted(maps.Keys(common)) {
+		for word := range strings.FieldsSeq(common[name]) {
+			languages[word] = append(languages[word], name)
+		}
+	}
+	for word := range strings.FieldsSeq(english) {
+		languages[word] = []string{""}
+	}
+	return languages
+})
+
+var notProse = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\w+://[!-~]+`) })
+
+// Of returns the name of a line's language, or of its script, as in "Cyrillic
+// script". It returns "" for English and for code, and if there is too little to tell.
+func Of(line string) string {
+	if strings.Contains(line, "://") {
+		line = notProse().ReplaceAllString(line, " ")
+	}
+	return cmp.Or(script(line), byWords(line))
+}
+
+// script names the script of a line that has several words in one other than Latin.
+func script(line string) string {
+	const enough = 10 // letters, of which an East Asian one is worth two
+	letters, best := map[string]int{}, ""
+	var last *unicode.RangeTable
+	name, run := "", 0
+	for _, r := range line {
+		if r < utf8.RuneSelf || !unicode.In(r, unicode.L, unicode.Mc, unicode.Mn) || unicode.In(r, unicode.Latin, unicode.Common, unicode.Inherited) {
+			run = 0
+			continue
+		}
+		if last == nil || !unicode.Is(last, r) {
+			for candidate, table := range unicode.Scripts {
+				if unicode.Is(table, r) {
+					name, last = candidate+" script", table
+				}
+			}
+		}
+		key, worth := name, 1
+		if unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul) {
+			key, worth = "Chinese, Japanese or Korean", 2
+		} else if run++; run == 1 { // a letter by itself is a symbol
+			continue
+		}
+		if letters[key] += worth; letters[key] > letters[best] {
+			best = key
+		}
+	}
+	if letters[best] < enough {
+		return ""
+	}
+	return best
+}
+
+// byWords names the language that has at least three of its common words in the line, and more than English has.
+func byWords(line string) string {
+	const enough = 3
+	hits, seen, best, accented := map[string]int{}, map[string]bool{}, "", 0
+	for word := range strings.FieldsSeq(line) {
+		word = strings.ToLower(strings.Trim(word, `.,;:!?¿¡*_"'()«»“”`))
+		languages := vocabulary()[word]
+		if seen[word] {
+			continue
+		}
+		if strings.ContainsFunc(word, func(r rune) bool { return r >= utf8.RuneSelf && unicode.Is(unicode.Latin, r) }) {
+			seen[word] = true
+			accented++
+		}
+		for _, name := range languages {
+			seen[word] = true
+			if hits[name]++; hits[name] > hits[best] {
+				best = name
+			}
+		}
+	}
+	switch {
+	case best != "" && hits[best]+min(accented, 1) >= enough:
+		return best
+	case accented >= enough && accented > 2*hits[""]:
+		return Other
+	}
+	return ""
+}
+
+// Akin reports whether two results of [Of] may be the same language. Short lines do not tell those in Latin letters apart.
+func Akin(a, b string) bool {
+	inLatin := func(name string) bool { return name == Other || common[name] != "" }
+	return a == b || inLatin(a) && inLatin(b)
+}
