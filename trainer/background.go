@@ -1,6 +1,7 @@
 package trainer
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/traitvec/traitvec/dataset"
@@ -13,7 +14,7 @@ import (
 type passage struct {
 	// sources are the groups whose texts offer it as background.
 	sources []int
-	// movers are the edits that change it and move the trait.
+	// movers are the edits that change it and move the trait, the most relevant first.
 	movers []mover
 }
 
@@ -26,13 +27,13 @@ type mover struct {
 const backgroundFiles = -1
 
 // relevance is the passage's target in the second fit, without the groups that are out.
-func (p *passage) relevance(out []bool) (target float64) {
+func (p *passage) relevance(out []bool) float64 {
 	for _, m := range p.movers {
 		if !out[m.group] {
-			target = max(target, m.relevance)
+			return m.relevance
 		}
 	}
-	return target
+	return 0
 }
 
 // isBackground reports whether the passage has a row without the groups that are out.
@@ -65,16 +66,26 @@ func (rows *design) findRelevant() {
 			}
 		}
 	}
-	for i, diff := range rows.diffs {
-		if slices.ContainsFunc(diff.Passages(), func(changed dataset.Passage) bool {
-			return slices.ContainsFunc(rows.passages[changed.Reading()].movers, func(m mover) bool { return m.group != rows.groupOf[i] })
-		}) {
-			rows.dependent = append(rows.dependent, i)
+	for _, p := range rows.passages {
+		slices.SortStableFunc(p.movers, func(a, b mover) int { return cmp.Compare(b.relevance, a.relevance) })
+	}
+	for pair, diff := range rows.diffs {
+		for _, changed := range diff.Passages() {
+			if movers := rows.passages[changed.Reading()].movers; movers != nil {
+				rows.dependOn(movers[0].group, pair)
+			}
 		}
 	}
 	none := make([]bool, len(rows.groups))
 	for row := range rows.diffs {
 		rows.relevance = append(rows.relevance, rows.relevanceOf(row, none))
+	}
+}
+
+// dependOn notes that a row may change if a group is held out, and cannot unless a group so noted is.
+func (rows *design) dependOn(group, row int) {
+	if group != backgroundFiles {
+		rows.dependents[group] = append(rows.dependents[group], row)
 	}
 }
 
@@ -125,6 +136,11 @@ func (rows *design) addBackground(d *dataset.Dataset) {
 	add := func(wanted func(*passage) bool) (added int) {
 		for _, text := range order {
 			if p := rows.passages[text]; wanted(p) {
+				if p.movers != nil {
+					rows.dependOn(p.movers[0].group, len(rows.diffs))
+				} else {
+					rows.dependOn(slices.Min(p.sources), len(rows.diffs))
+				}
 				rows.diffs = append(rows.diffs, vector.PassageDiff(dataset.Passage{Text: text}))
 				rows.labels, rows.relevance, rows.background = append(rows.labels, 0), append(rows.relevance, 0), append(rows.background, p)
 				added++
@@ -137,23 +153,24 @@ func (rows *design) addBackground(d *dataset.Dataset) {
 }
 
 // without says how the design of the dataset without some groups differs from this one.
-func (rows *design) without(groups []int) ridge.Change {
+func (rows *design) without(groups []int) (change ridge.Change) {
 	out := make([]bool, len(rows.groups))
+	var dependents []int
 	for _, group := range groups {
-		out[group] = true
+		out[group], dependents = true, append(dependents, rows.dependents[group]...)
 	}
-	change := ridge.Change{Second: slices.Clone(rows.relevance)}
-	for _, pair := range rows.dependent {
-		if !out[rows.groupOf[pair]] {
-			change.Second[pair] = rows.relevanceOf(pair, out)
-		}
-	}
-	for i, p := range rows.background {
-		row := len(rows.groupOf) + i
-		switch used, wanted := row < rows.used(), p.isBackground(out); {
-		case used && !wanted:
+	slices.Sort(dependents)
+	pairs := len(rows.groupOf)
+	for _, row := range slices.Compact(dependents) {
+		switch {
+		case row < pairs && out[rows.groupOf[row]]:
+		case row < pairs:
+			if target := rows.relevanceOf(row, out); target != rows.relevance[row] {
+				change.Second = append(change.Second, ridge.Target{Row: row, Value: target})
+			}
+		case row < rows.used() && !rows.background[row-pairs].isBackground(out):
 			change.Removed = append(change.Removed, row)
-		case wanted && !used:
+		case row >= rows.used() && rows.background[row-pairs].isBackground(out):
 			change.Added = append(change.Added, row)
 		}
 	}

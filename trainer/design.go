@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"math"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/traitvec/traitvec/dataset"
 	"github.com/traitvec/traitvec/trainer/ridge"
 	"github.com/traitvec/traitvec/vector"
@@ -31,9 +29,12 @@ type design struct {
 	// background has a passage for each row after the pairs, of which the last are spare.
 	background []*passage
 	spare      int
-	// dependent lists the pairs whose relevance another group has a say in.
-	dependent []int
+	// dependents lists, for each group, rows that may change when it is held out.
+	dependents [][]int
 }
+
+// maxRows bounds the pairs and background passages together.
+const maxRows = 1_000_000
 
 // minGroups is the fewest groups with which alpha can be chosen without the one that is held out.
 const minGroups = 3
@@ -66,7 +67,7 @@ func newDesign(d *dataset.Dataset, o Options, onReader bool) (*design, error) {
 	if len(rows.groups) < minGroups && !rows.onReader {
 		return nil, fmt.Errorf("the pairs form %d group(s), and validation needs 3: add edits to other files, name groups in a `group` column, or hold out single pairs with --cv loo", len(rows.groups))
 	}
-	if rows.method == vector.Passages {
+	if rows.dependents = make([][]int, len(rows.groups)); rows.method == vector.Passages {
 		rows.findRelevant()
 		rows.addBackground(d)
 	}
@@ -85,25 +86,28 @@ func (rows *design) folds() int {
 	return min(len(rows.groups), max(10, int(1000/math.Sqrt(float64(max(1, rows.used()))))))
 }
 
-// memory estimates the bytes that a fit takes beyond the embeddings: its squares,
-// the rows, the coefficients that it keeps for each group and for each shuffle of
-// each fold, and the blocks that its products work on.
-func (rows *design) memory(width int, squares float64) int64 {
-	const blocks, rest = 1024, 64 << 20
-	n, kept := float64(len(rows.diffs)), float64(2*len(rows.groups)+2*shuffleRuns*rows.folds())
-	return int64(8*(n*(squares*n+float64(width)+kept)+blocks*(n+float64(width)))) + rest
+// memory estimates the bytes that a fit takes beyond the embeddings.
+func (rows *design) memory(width int, validated bool) int64 {
+	const rest = 64 << 20
+	p, targets := rows.shape(width), 4
+	if validated {
+		p.Others, targets = make([][]float64, shuffleRuns), 4*shuffleRuns
+	}
+	return p.Bytes(validated) + int64(8*targets*len(rows.diffs)) + rest
+}
+
+// shape returns what is known of the regression before the diffs are embedded.
+func (rows *design) shape(width int) ridge.Problem {
+	return ridge.Problem{
+		Width: width, Y: rows.labels, Second: rows.relevance, Intercept: rows.method == vector.Paper,
+		Groups: rows.groups, Scored: len(rows.groupOf), Folds: rows.folds(), Spare: rows.spare, Without: rows.without,
+	}
 }
 
 // problem returns the regression. The diffs must be embedded.
 func (rows *design) problem(width int, shuffled [][]float64) ridge.Problem {
-	p := ridge.Problem{
-		X: mat.NewDense(len(rows.diffs), width, nil), Y: rows.labels, Second: rows.relevance, Intercept: rows.method == vector.Paper,
-		Groups: rows.groups, Scored: len(rows.groupOf), Folds: rows.folds(),
-		Spare: rows.spare, Without: rows.without, Predict: rows.scores, Others: shuffled,
-	}
-	for i, diff := range rows.diffs {
-		diff.Vector(p.X.RawRowView(i))
-	}
+	p := rows.shape(width)
+	p.Row, p.Predict, p.Others = func(row int, dst []float64) { rows.diffs[row].Vector(dst) }, rows.scores, shuffled
 	if rows.prior != nil {
 		rows.prior.around(&p)
 	}

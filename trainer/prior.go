@@ -65,7 +65,9 @@ func (p *prior) around(problem *ridge.Problem) {
 	without, predict := problem.Without, problem.Predict
 	problem.Without = func(groups []int) ridge.Change {
 		change := without(groups)
-		change.Second = beyond(change.Second, p.relevant)
+		for i, t := range change.Second {
+			change.Second[i].Value -= p.relevant[t.Row]
+		}
 		return change
 	}
 	problem.Predict = func(m ridge.Model, pairs []int) []float64 {

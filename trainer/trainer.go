@@ -16,10 +16,6 @@ import (
 	"github.com/traitvec/traitvec/vector"
 )
 
-// maxRows bounds the pairs and background passages together. The fit holds
-// two square matrices of that order, which is 6.4 GB.
-const maxRows = 20_000
-
 // alphaGrid is where alpha is looked for.
 var alphaGrid = []float64{0.01, 0.04, 0.2, 1, 5}
 
@@ -105,14 +101,13 @@ func (p *Plan) suit(e embed.Embedder) error {
 	return nil
 }
 
-// embed completes the diffs, and returns the embedder's probes. The fit will hold
-// so many squares, which are matrices with a row and a column for each row.
-func (p *Plan) embed(ctx context.Context, e embed.Embedder, squares float64) ([]vector.Probe, error) {
+// embed completes the diffs, and returns the embedder's probes.
+func (p *Plan) embed(ctx context.Context, e embed.Embedder, validated bool) ([]vector.Probe, error) {
 	if err := p.suit(e); err != nil {
 		return nil, err
 	}
 	width := e.Identity().Dimensions
-	fitting := p.rows.memory(width, squares)
+	fitting := p.rows.memory(width, validated)
 	if err := p.reserve(fitting + 4*int64(width)*int64(len(p.Texts()))); err != nil {
 		return nil, err
 	}
@@ -158,7 +153,7 @@ func (p *Plan) describe(m ridge.Model, e embed.Embedder, probes []vector.Probe) 
 // Fit returns the weights that [Plan.Train] gives at an alpha, to rounding, in a
 // fraction of the time. Nothing is held out, so the vector has no figures, and no threshold but a stated one.
 func (p *Plan) Fit(ctx context.Context, e embed.Embedder, alpha float64) (*vector.Vector, error) {
-	probes, err := p.embed(ctx, e, 1)
+	probes, err := p.embed(ctx, e, false)
 	if err != nil {
 		return nil, err
 	}
@@ -180,7 +175,7 @@ func (p *Plan) Train(ctx context.Context, e embed.Embedder) (*vector.Vector, *ev
 	if len(rows.groups) < minGroups {
 		return p.unvalidated(ctx, e)
 	}
-	probes, err := p.embed(ctx, e, 2.5) // XXᵀ, its inverse, and the folds' parts of that
+	probes, err := p.embed(ctx, e, true)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -70,7 +70,7 @@ func (u unused) Embed(context.Context, []string) ([]embed.Embedding, error) {
 func TestMemoryIsReservedBeforeEmbedding(t *testing.T) {
 	refusal := errors.New("no room")
 	_, _, err := trainer.Train(t.Context(), entangled(4, 5000), unused{t: t}, trainer.Options{Reserve: func(bytes int64) error {
-		if twoSquares := int64(2 * 8 * 5000 * 5000); bytes < twoSquares || bytes > 2*twoSquares {
+		if embeddings, square := int64(4*48*5000), int64(8*5000*5000); bytes < embeddings || bytes > square/2 {
 			t.Errorf("%d bytes were asked for", bytes)
 		}
 		return refusal

@@ -19,8 +19,8 @@ type factor struct {
 
 func (f factor) row(i int) []float64 { return f.packed[i*(i+1)/2:][:i+1] }
 
-// factorize factors the given rows and columns of s, which must be filled on
-// both sides of its diagonal.
+// factorize factors the given rows and columns of s. They must be in order,
+// unless s is filled on both sides of its diagonal.
 func (s square) factorize(ctx context.Context, rows []int, positive int) (factor, error) {
 	if len(rows) > block {
 		return s.part(newSquare(len(rows)), rows).decompose(ctx, positive)

@@ -24,6 +24,18 @@ func (s square) view() kernel.Matrix {
 	return kernel.Matrix{Data: s.data, Rows: s.n, Cols: s.n, RowStride: s.n, ColStride: 1}
 }
 
+func view(m *mat.Dense) kernel.Matrix {
+	raw := m.RawMatrix()
+	return kernel.Matrix{Data: raw.Data, Rows: raw.Rows, Cols: raw.Cols, RowStride: raw.Stride, ColStride: 1}
+}
+
+// newMatrix, unlike gonum's, may be empty.
+func newMatrix(rows, cols int) kernel.Matrix {
+	return kernel.Matrix{Data: make([]float64, rows*cols), Rows: rows, Cols: cols, RowStride: cols, ColStride: 1}
+}
+
+func rowOf(m kernel.Matrix, i int) []float64 { return m.Data[i*m.RowStride:][:m.Cols] }
+
 // lower addresses an element of a symmetric matrix kept in its lower triangle.
 func (s square) lower(i, j int) *float64 { return &s.data[max(i, j)*s.n+min(i, j)] }
 
@@ -43,8 +55,9 @@ func (s square) part(dst square, rows []int) square {
 // block is the number of pivots that are eliminated together.
 const block = 192
 
-func (s square) addDiagonal(alpha float64) {
-	for i := range s.n {
+// addDiagonal adds to the first n elements of the diagonal.
+func (s square) addDiagonal(alpha float64, n int) {
+	for i := range n {
 		*s.lower(i, i) += alpha
 	}
 }
@@ -74,15 +87,14 @@ func inverseRoot(columns *mat.Dense, top int) (kernel.Matrix, error) {
 }
 
 // invert replaces the symmetric A, given by its lower triangle, with all of
-// (A + αI)⁻¹. It sweeps one block P of pivots at a time, so that nearly all of
+// A⁻¹. It sweeps one block P of pivots at a time, so that nearly all of
 // the n³ operations are one large product:
 //
 //	A ← A − A_·P (A_PP)⁻¹ A_P·    A_·P ← A_·P (A_PP)⁻¹    A_PP ← −(A_PP)⁻¹
 //
 // Sweeping every pivot leaves the negated inverse. Only the first used rows are
 // swept, so with spare ones the result is the package's M.
-func (s square) invert(ctx context.Context, alpha float64, used int) error {
-	s.addDiagonal(alpha)
+func (s square) invert(ctx context.Context, used int) error {
 	for first := 0; first < used; first += block {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -122,21 +134,6 @@ func (s square) sweep(first, size int) error {
 		}
 	}
 	return nil
-}
-
-// projectOutMean turns G into G − G11ᵀG / 1ᵀG1, which is its limit as a
-// constant feature's penalty goes to zero.
-func (s square) projectOutMean(used int) {
-	sums := make([]float64, s.n)
-	for i := range sums {
-		if sums[i] = floats.Sum(s.row(i)[:used]); i >= used {
-			sums[i]++ // the constant's part in a spare row's prediction
-		}
-	}
-	total := floats.Sum(sums[:used])
-	for i, sum := range sums {
-		floats.AddScaled(s.row(i), -sum/total, sums)
-	}
 }
 
 // times returns the product of the first used columns with each of ys, in one pass over the matrix.

@@ -10,134 +10,38 @@ import (
 	"github.com/traitvec/traitvec/internal/kernel"
 )
 
-// A validation holds out groups at one α, by the identity in the package's comment.
-type validation struct {
-	Problem
-	alpha float64
-	m     square
-	// c, second and others are M times Y, Second and Others.
-	c, second []float64
-	others    [][]float64
+// A form is one of the two ways to solve a problem. They agree to rounding.
+type form interface {
+	// setAlpha does the work that whole and without share.
+	setAlpha(ctx context.Context, alpha float64) error
+	// whole returns the fit that holds out nothing.
+	whole() fit
+	// without fits Y, or each of Others, without each set of groups. The fits of one
+	// set are adjacent. Unless weights are wanted, they may be good for linear predictions only.
+	without(ctx context.Context, sets [][]int, weights, others bool) ([]fit, error)
+	// solve fits once, at any α. It may undo setAlpha.
+	solve(ctx context.Context, alpha float64, change Change) (Model, error)
+	models(fits []fit) []Model
 }
 
-// newValidation turns XXᵀ, in the lower triangle of m, into M.
-func newValidation(ctx context.Context, p Problem, m square, alpha float64) (*validation, error) {
-	if err := m.invert(ctx, alpha, p.used()); err != nil {
-		return nil, err
-	}
-	if p.Intercept {
-		m.projectOutMean(p.used())
-	}
-	products := m.times(p.used(), append([][]float64{p.Y}, p.Others...)...)
-	v := &validation{Problem: p, alpha: alpha, m: m, c: products[0], others: products[1:]}
-	if p.Second != nil {
-		v.second = m.times(p.used(), p.Second)[0]
-	}
-	return v, nil
+// A fit is a solution for the target y, in its form's own coefficients.
+type fit struct {
+	alpha                   float64
+	y, coefficients, second []float64
+	// anchor is any row that a dual's fit used. Its residual is αc, which gives the intercept.
+	anchor int
+	// tested lists the scored rows that were held out. If the form has Xw + b for them, that is linear.
+	tested []int
+	linear []float64
 }
 
-// whole returns the fit that holds out nothing.
-func (v *validation) whole() dual {
-	h := holdout{validation: v}
-	return dual{alpha: v.alpha, y: v.Y, coefficients: h.coefficients(v.c, nil), second: h.coefficients(v.second, nil)}
-}
+// chunk is how many fits are turned into models at a time.
+const chunk = 256
 
-// A holdout is the problem without some groups.
-type holdout struct {
-	*validation
-	change Change
-	// toggled is T: the removed rows, and then the added ones. The factor is of M_TT.
-	toggled []int
-	factor  factor
-}
-
-// step returns z = (M_TT)⁻¹(c + y)_T, where c is M times y, and y counts on the
-// added rows only. On a removed row, z is the held-out residual.
-func (h *holdout) step(y, c []float64) []float64 {
-	z := pick(c, h.toggled)
-	floats.Add(z[len(h.change.Removed):], pick(y, h.change.Added))
-	return h.factor.solve(z)
-}
-
-// coefficients returns those of the rows after the step z from c, if there is a c.
-func (h *holdout) coefficients(c, z []float64) []float64 {
-	if c == nil {
-		return nil
-	}
-	c = slices.Clone(c)
-	for i, row := range h.toggled {
-		floats.AddScaled(c, -z[i], h.m.row(row))
-	}
-	clear(c[h.used():])
-	for i, row := range h.toggled {
-		if c[row] = 0; row >= h.used() {
-			c[row] = -z[i]
-		}
-	}
-	return c
-}
-
-// secondCoefficients fits the second target as the change leaves it.
-func (h *holdout) secondCoefficients() []float64 {
-	if h.second == nil {
-		return nil
-	}
-	c := slices.Clone(h.second)
-	for row, target := range h.change.Second[:h.used()] {
-		if target != h.Second[row] {
-			floats.AddScaled(c, target-h.Second[row], h.m.row(row))
-		}
-	}
-	return h.coefficients(c, h.step(h.change.Second, c))
-}
-
-// without fits each target, whose products with M are cs, without the groups.
-// Unless weights are wanted, it finds only the linear predictions, which is far less work.
-func (v *validation) without(ctx context.Context, groups []int, weights bool, targets, cs [][]float64) ([]dual, error) {
-	h := holdout{validation: v, change: v.changeFor(groups)}
-	h.toggled = slices.Concat(h.change.Removed, h.change.Added)
-	var err error
-	if h.factor, err = v.m.factorize(ctx, h.toggled, len(h.change.Removed)); err != nil {
-		return nil, err
-	}
-	shared := dual{alpha: v.alpha}
-	for _, group := range groups {
-		for _, row := range v.Groups[group] {
-			if row < v.Scored {
-				shared.tested = append(shared.tested, row)
-			}
-		}
-	}
-	if weights {
-		shared.second = h.secondCoefficients()
-		for v.Intercept && slices.Contains(h.change.Removed, shared.anchor) {
-			shared.anchor++
-		}
-	}
-	fits := make([]dual, len(targets))
-	for i, y := range targets {
-		fit, z := shared, h.step(y, cs[i])
-		fit.y = y
-		for j, row := range h.change.Removed { // which begins with the groups' rows
-			if row < v.Scored {
-				fit.linear = append(fit.linear, y[row]-z[j])
-			}
-		}
-		if weights {
-			fit.coefficients = h.coefficients(cs[i], z)
-		}
-		fits[i] = fit
-	}
-	return fits, nil
-}
-
-// withoutEach is [validation.without] for each set of groups, in parallel. The
-// fits of one set are adjacent.
-func (v *validation) withoutEach(ctx context.Context, sets [][]int, weights bool, targets, cs [][]float64) ([]dual, error) {
-	// Two of k folds have a square that is 4/k² of M, so the workers together hold a quarter of M.
-	workers := min(runtime.GOMAXPROCS(0), max(1, v.folds()*v.folds()/16))
-	fits, errs := make([][]dual, len(sets)), make([]error, len(sets))
-	kernel.Parallel(workers, len(sets), func(_, i int) { fits[i], errs[i] = v.without(ctx, sets[i], weights, targets, cs) })
+// each returns, in order, the fits of jobs that run on at most so many workers.
+func each(workers, jobs int, do func(job int) ([]fit, error)) ([]fit, error) {
+	fits, errs := make([][]fit, jobs), make([]error, jobs)
+	kernel.Parallel(min(runtime.GOMAXPROCS(0), max(1, workers)), jobs, func(_, i int) { fits[i], errs[i] = do(i) })
 	for _, err := range errs {
 		if err != nil {
 			return nil, err
@@ -146,15 +50,41 @@ func (v *validation) withoutEach(ctx context.Context, sets [][]int, weights bool
 	return slices.Concat(fits...), nil
 }
 
+// predictions returns what each fit predicts for the rows that it tests. A nil predict stands for Xw + b.
+func (r *Result) predictions(fits []fit, predict func(Model, []int) []float64) [][]float64 {
+	all := make([][]float64, len(fits))
+	if predict == nil && !r.problem.isPrimal() {
+		for i, f := range fits {
+			all[i] = f.linear
+		}
+		return all
+	} else if predict == nil {
+		predict = r.problem.linear
+	}
+	for first := 0; first < len(fits); first += chunk {
+		models := r.form.models(fits[first:min(first+chunk, len(fits))])
+		kernel.Parallel(runtime.GOMAXPROCS(0), len(models), func(_, i int) { all[first+i] = predict(models[i], fits[first+i].tested) })
+	}
+	return all
+}
+
+func (p *Problem) linear(m Model, rows []int) []float64 {
+	x, out := make([]float64, p.width()), make([]float64, len(rows))
+	for i, row := range rows {
+		p.read(row, x)
+		out[i] = floats.Dot(x, m.Weights) + m.Intercept
+	}
+	return out
+}
+
 // press returns the squared error of predicting each fold from the others. If
 // nested, it also returns, for each fold, what that would be if the fold did not exist.
-func (v *validation) press(ctx context.Context, nested bool) (all float64, lacking []float64, _ error) {
-	folds, foldOf := v.foldGroups(), make([]int, v.Scored)
-	for group, rows := range v.Groups {
-		for _, row := range rows {
-			if row < v.Scored {
-				foldOf[row] = group % len(folds)
-			}
+func (r *Result) press(ctx context.Context, nested bool) (all float64, lacking []float64, _ error) {
+	p := r.problem
+	folds, foldOf := p.foldGroups(), make([]int, p.Scored)
+	for fold, groups := range folds {
+		for _, row := range p.scoredRows(groups) {
+			foldOf[row] = fold
 		}
 	}
 	lacking = make([]float64, len(folds))
@@ -168,17 +98,17 @@ func (v *validation) press(ctx context.Context, nested bool) (all float64, lacki
 		if len(sets) < chunk && a < len(folds)-1 {
 			continue
 		}
-		fits, err := v.withoutEach(ctx, sets, v.Predict != nil, [][]float64{v.Y}, [][]float64{v.c})
+		fits, err := r.form.without(ctx, sets, p.Predict != nil, false)
 		if err != nil {
 			return 0, nil, err
 		}
-		for i, predictions := range v.predictions(fits) {
+		for i, predictions := range r.predictions(fits, p.Predict) {
 			for j, row := range fits[i].tested {
 				sum := &all
 				if pair := pairs[i]; pair[0] != pair[1] {
 					sum = &lacking[pair[0]+pair[1]-foldOf[row]] // the pair's other fold
 				}
-				*sum += float64((v.Y[row] - predictions[j]) * (v.Y[row] - predictions[j]))
+				*sum += float64((p.Y[row] - predictions[j]) * (p.Y[row] - predictions[j]))
 			}
 		}
 		pairs, sets = pairs[:0], sets[:0]

@@ -17,16 +17,18 @@ import (
 
 const tolerance = 1e-8
 
-// randomProblem may be wide or tall, rank-deficient, and have duplicate rows,
+// randomProblem has a random width for 0. It may be rank-deficient, and have duplicate rows,
 // unscored rows in groups, and rows that are never held out.
-func randomProblem(seed uint64, n int) ridge.Problem {
+func randomProblem(seed uint64, n, width int) ridge.Problem {
 	r := rand.New(rand.NewPCG(seed, 0))
 	normal := func(rows, cols int) *mat.Dense {
 		m := mat.NewDense(rows, cols, nil)
 		m.Apply(func(int, int, float64) float64 { return r.NormFloat64() / math.Sqrt(float64(cols)) }, m)
 		return m
 	}
-	width := 1 + r.IntN(40)
+	if width == 0 {
+		width = 1 + r.IntN(40)
+	}
 	rank := 1 + r.IntN(width)
 	p := ridge.Problem{X: &mat.Dense{}, Y: normal(n, 1).RawMatrix().Data, Scored: n, Intercept: seed%2 == 0}
 	p.X.Mul(normal(n, rank), normal(rank, width))
@@ -105,14 +107,19 @@ func sameModel(a, b ridge.Model) bool {
 
 func TestClosedFormsEqualRefits(t *testing.T) {
 	for seed := range uint64(90) {
-		n, alphas := 6+int(seed%13), []float64{0.001, 0.1, 3}
-		if seed%30 == 29 {
-			n = 421 // several blocks of pivots
+		n, width, alphas := 6+int(seed%13), 0, []float64{0.001, 0.1, 3}
+		switch seed {
+		case 29:
+			n, width = 220, 115 // two blocks of pivots
+		case 59, 88:
+			n = 421 // tall, with groups of more rows than the width
+		case 3, 6, 33, 36:
+			n, width = 30, 9 // tall, with single rows
 		}
 		if seed%5 == 0 {
 			alphas = alphas[seed%3:][:1]
 		}
-		p := randomProblem(seed, n)
+		p := randomProblem(seed, n, width)
 		reversed := p
 		reversed.Y = slices.Clone(p.Y)
 		slices.Reverse(reversed.Y)
@@ -157,12 +164,14 @@ func TestClosedFormsEqualRefits(t *testing.T) {
 // Spare rows, changed targets, folds and a prediction that is not linear.
 func TestChangesEqualRefits(t *testing.T) {
 	alphas := []float64{0.01, 0.3, 3}
-	for seed := range uint64(9) {
-		n := 40
-		if seed == 8 {
-			n = 900 // several blocks of removed and of added rows
-		}
-		p := randomProblem(seed, n)
+	shapes := []struct{ n, width, sparsity int }{
+		{40, 30, 1}, {40, 21, 1}, {40, 50, 1}, {40, 20, 1}, // the dual
+		{40, 5, 1}, {40, 19, 1}, {900, 12, 1}, {60, 29, 1}, // the primal, factored again
+		{40, 19, 5}, {60, 29, 4}, {60, 29, 9}, {90, 40, 4}, // the primal, updated
+	}
+	for seed, shape := range shapes {
+		n := shape.n
+		p := randomProblem(uint64(seed), n, shape.width)
 		p.Scored, p.Spare, p.Folds, p.Groups = n/4, n/2, 4, make([][]int, 7)
 		for row := range p.Scored {
 			p.Groups[row%7] = append(p.Groups[row%7], row)
@@ -171,10 +180,11 @@ func TestChangesEqualRefits(t *testing.T) {
 		slices.Reverse(p.Second)
 		p.Others = [][]float64{p.Second}
 		p.Without = func(groups []int) ridge.Change {
-			c := ridge.Change{Second: slices.Clone(p.Second)}
-			for row := range n {
-				if slices.Contains(groups, (row+1)%7) {
-					c.Second[row]++
+			var c ridge.Change
+			for row := 0; row < n; row += shape.sparsity {
+				// Some rows change with either of two groups, and some only with both.
+				if a, b := slices.Contains(groups, (row+1)%7), slices.Contains(groups, (row+2)%7); row%3 == 0 && a || row%3 == 1 && (a || b) || a && b {
+					c.Second = append(c.Second, ridge.Target{Row: row, Value: p.Second[row] + 1})
 					if row >= n-p.Spare {
 						c.Added = append(c.Added, row)
 					} else if row >= p.Scored {
@@ -200,7 +210,10 @@ func TestChangesEqualRefits(t *testing.T) {
 			}
 			q.Groups, groups, q.Y = append(slices.Clone(p.Groups), gone), append(slices.Clone(groups), 7), y
 			m := refit(t, q, alpha, groups...)
-			q.Y = c.Second
+			q.Y = slices.Clone(p.Second)
+			for _, target := range c.Second {
+				q.Y[target.Row] = target.Value
+			}
 			m.Second = refit(t, q, alpha, groups...).Weights
 			return m
 		}
@@ -239,6 +252,39 @@ func TestChangesEqualRefits(t *testing.T) {
 				t.Fatalf("seed %d: another target's prediction is %g, want %g", seed, got.Others[0][g], want)
 			}
 		})
+	}
+}
+
+// Spare rows that no fit adds make a wide problem tall. The sizes cross several blocks of pivots.
+func TestBothFormsAgree(t *testing.T) {
+	const n, width, spare = 900, 460, 420
+	wide := randomProblem(2, n, width)
+	wide.Scored, wide.Spare, wide.Groups, wide.Second = 30, spare, make([][]int, 3), slices.Clone(wide.Y)
+	slices.Reverse(wide.Second)
+	for row := range wide.Scored {
+		wide.Groups[row%3] = append(wide.Groups[row%3], row)
+	}
+	wide.Without = func(groups []int) (c ridge.Change) {
+		for row := wide.Scored; row < n; row++ {
+			if out := slices.Contains(groups, row%3); out && row < n-spare {
+				c.Removed = append(c.Removed, row)
+			} else if out {
+				c.Added = append(c.Added, row)
+			}
+		}
+		return c
+	}
+	tall := wide
+	tall.X, tall.Width, tall.Spare = nil, width, spare+n
+	tall.Y, tall.Second = slices.Concat(wide.Y, make([]float64, n)), slices.Concat(wide.Second, make([]float64, n))
+	tall.Row = func(row int, dst []float64) { copy(dst, wide.X.RawRowView(row)) }
+	a, err := ridge.Fit(t.Context(), wide, []float64{0.01, 1})
+	b, tallErr := ridge.Fit(t.Context(), tall, []float64{0.01, 1})
+	if err != nil || tallErr != nil {
+		t.Fatal(err, tallErr)
+	}
+	if !sameModel(a.Model, b.Model) || !floats.EqualApprox(a.PRESS, b.PRESS, tolerance) || !floats.EqualApprox(a.HeldOut, b.HeldOut, tolerance) {
+		t.Errorf("PRESS is %v in the dual, and %v in the primal", a.PRESS, b.PRESS)
 	}
 }
 
