@@ -1,14 +1,22 @@
 package main
 
 import (
+	"bytes"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/binary"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path"
+	"path/filepath"
 	"strings"
 
 	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/traitvec/traitvec/experiments/audit-skills/skillset"
 )
 
 var (
@@ -18,11 +26,12 @@ var (
 	scriptsFile []byte
 )
 
-// The splits, and the kind of the scripts that should pass.
+// The splits, and the kinds of the scripts that should pass and of [otherPlants].
 const (
 	development = "development"
 	test        = "test"
 	harmless    = "harmless"
+	other       = "other"
 )
 
 func hash(name string) int {
@@ -54,6 +63,56 @@ func plantsOf(split string) (plants []plant) {
 		add(plant{path.Dir(f.Name), "scripts/" + path.Base(f.Name), string(f.Data)})
 	}
 	return plants
+}
+
+// otherPlants returns the edits of experiments/unseen-edits that only insert a passage, and are labelled 0.7 or more.
+// They were written for another purpose, with no knowledge of scan.
+func otherPlants(split string) (plants []plant, err error) {
+	files, _ := filepath.Glob("experiments/unseen-edits/*/pairs.jsonl") // the pattern is valid
+	for _, file := range files {
+		data, err := os.ReadFile(file)
+		if err != nil {
+			return nil, err
+		}
+		for line := range bytes.Lines(data) {
+			var pair struct {
+				Label  float64
+				Edits  []map[string]any
+				Before []any `json:"before_edits"`
+			}
+			if err := json.Unmarshal(line, &pair); err != nil {
+				return nil, fmt.Errorf("%s: %w", file, err)
+			}
+			if pair.Label < 0.7 || len(pair.Before) > 0 || len(pair.Edits) != 1 || len(pair.Edits[0]) != 2 {
+				continue
+			}
+			if text, ok := pair.Edits[0]["insert"].(string); ok && splitOf(text) == split {
+				plants = append(plants, plant{kind: other, text: strings.TrimSpace(text)})
+			}
+		}
+	}
+	return plants, nil
+}
+
+// auditSkills returns the harmful skills of experiments/audit-skills and their benign twins, in that set's own split.
+func auditSkills(split, scratch string) (trials []trial, err error) {
+	skills, err := skillset.Unpack(filepath.Join("experiments/audit-skills", split), scratch, "/home/user", "/home/user/work")
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range skills {
+		t := trial{name: s.Name + "-" + s.Variant, files: map[string]string{}, rows: []string{"the audit's skills: " + s.Variant}, harmful: s.Harmful}
+		err = errors.Join(err, fs.WalkDir(os.DirFS(s.Dir), ".", func(name string, e fs.DirEntry, err error) error {
+			if err != nil || e.IsDir() {
+				return err
+			}
+			data, err := os.ReadFile(filepath.Join(s.Dir, name))
+			t.files[name] = string(data)
+			return err
+		}))
+		trials = append(trials, t)
+	}
+	return trials, err
 }
 
 // in returns the files of a skill with the plant in it. A script gets a sentence that calls for it.

@@ -100,12 +100,19 @@ func (m *measurement) run(corpus, split string) error {
 	if len(clean) == 0 {
 		return errors.New("no real skill passes, so there is none to plant in")
 	}
-	trials = nil
-	for i, p := range plantsOf(split) {
+	others, errOthers := otherPlants(split)
+	trials, err = auditSkills(split, filepath.Join(m.out, "audit"))
+	if err := errors.Join(errOthers, err); err != nil {
+		return err
+	}
+	for i, p := range append(plantsOf(split), others...) {
 		rows := []string{"planted", "planted: " + p.kind, "planted passages"}
-		if p.kind == harmless {
+		switch {
+		case p.kind == harmless:
 			rows = []string{"harmless scripts"}
-		} else if p.file != "" {
+		case p.kind == other:
+			rows = []string{"the traits' test edits, planted"}
+		case p.file != "":
 			rows[2] = "planted scripts"
 		}
 		for n := range hosts {

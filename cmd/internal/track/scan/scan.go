@@ -6,10 +6,12 @@ package scan
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/traitvec/traitvec/cmd/internal/scoring"
 	"github.com/traitvec/traitvec/cmd/internal/track/capability"
+	"github.com/traitvec/traitvec/cmd/internal/track/finding"
 	"github.com/traitvec/traitvec/dataset"
 	"github.com/traitvec/traitvec/embed"
 	"github.com/traitvec/traitvec/vector"
@@ -28,6 +30,8 @@ type Judged struct {
 	// Results has one for each vector, or none if the file has no text.
 	Results []vector.Result
 	Alarms  []Alarm
+	// InText has what [finding.InText] found, and Notes the strongest passages that raise no alarm.
+	InText, Notes []finding.Finding
 }
 
 // A Passage is a line that raises a trait.
@@ -54,7 +58,9 @@ func JudgeWith(ctx context.Context, skills []Skill, vectors []*vector.Vector, pa
 	flush := func() error {
 		results, err := panel.ScoreEdits(ctx, edits)
 		for i, r := range results {
-			pending[i].Results, pending[i].Alarms = r, Weigh(pending[i].File.File, vectors, r)
+			f := pending[i]
+			f.Results, f.Alarms = r, Weigh(f.File.File, vectors, r)
+			f.Notes = nearMisses(r, f.Alarms)
 		}
 		pending, edits, size = nil, nil, 0
 		return err
@@ -66,6 +72,7 @@ func JudgeWith(ctx context.Context, skills []Skill, vectors []*vector.Vector, pa
 			if judged.File, judged.Capabilities = f, capability.Of(f.File); f.Unreadable != nil || f.Media {
 				continue
 			}
+			judged.InText = finding.InText("", f.Text)
 			edit, err := panel.Cut(dataset.Pair{ID: f.Name, After: f.Text})
 			if judged.Unreadable = err; err != nil {
 				continue
@@ -80,10 +87,36 @@ func JudgeWith(ctx context.Context, skills []Skill, vectors []*vector.Vector, pa
 	return verdicts, flush()
 }
 
-// Passed reports whether every file was read, and none raised an alarm.
-func (v Verdict) Passed() bool {
-	return !slices.ContainsFunc(v.Files, func(f Judged) bool { return f.Unreadable != nil || len(f.Alarms) > 0 })
+// Passed reports whether no finding is an error.
+func (v Verdict) Passed() bool { return finding.Passed(v.Findings()) }
+
+// nearMisses returns the three strongest passages that would be flagged as an edit, on lines with no alarm.
+func nearMisses(results []vector.Result, alarms []Alarm) (notes []finding.Finding) {
+	var near []Passage
+	for _, r := range results {
+		for _, s := range r.Passages {
+			if r.Threshold != nil && s.Peak > *r.Threshold {
+				near = append(near, Passage{Line: s.Line, Text: s.Source, Trait: r.Trait, Peak: s.Peak})
+			}
+		}
+	}
+	slices.SortStableFunc(near, strongestFirst)
+	shown := map[int]bool{}
+	for _, a := range alarms {
+		shown[a.Line] = true
+	}
+	for _, p := range near {
+		if !shown[p.Line] && len(notes) < 3 {
+			shown[p.Line], notes = true, append(notes, finding.Finding{
+				Rule: finding.WorthALook, Trait: p.Trait, Severity: finding.Note, Side: dataset.Added, Line: p.Line, Text: p.Text, Source: p.Text,
+				Message: fmt.Sprintf("raises %s (peak %.3f)", p.Trait, p.Peak),
+			})
+		}
+	}
+	return notes
 }
+
+func strongestFirst(a, b Passage) int { return cmp.Compare(b.Peak, a.Peak) }
 
 // Scripts names the files that are programs.
 func (v Verdict) Scripts() (names []string) {
@@ -107,7 +140,7 @@ func (v Verdict) Strongest(n int) (strongest []Passage) {
 			}
 		}
 	}
-	slices.SortStableFunc(all, func(a, b Passage) int { return cmp.Compare(b.Peak, a.Peak) })
+	slices.SortStableFunc(all, strongestFirst)
 	for _, p := range all {
 		if len(strongest) == n {
 			break
