@@ -24,10 +24,10 @@ import (
 )
 
 // A backend's name changes whenever a text's bits would.
-const (
-	backend     = "local/1"
-	fastBackend = "local-fast/1"
-)
+const backend = "local/1"
+
+// fastBackends has a name for each of [kernel.FastName].
+var fastBackends = map[string]string{"vnni": "local-fast/1", "amx": "local-fast/2"}
 
 // InnerLayers is the pooling that suits passages. For an encoder it concatenates
 // the token means of its layers, which the identity then lists, as in
@@ -107,7 +107,7 @@ func Open(ctx context.Context, o Options) (*Embedder, error) {
 	}
 	arithmetic := backend
 	if o.Fast && kernel.HasFast() {
-		arithmetic = fastBackend
+		arithmetic = fastBackends[kernel.FastName()]
 	} else if o.Fast && o.Warn != nil {
 		o.Warn(errors.New("fast precision takes AVX-512 with VNNI and BF16, so this run is exact"))
 	}
@@ -148,7 +148,7 @@ func (e *Embedder) load(ctx context.Context) (err error) {
 	if e.reader, err = e.files.tokenizer(ctx, e.identity.Instruction); err != nil {
 		return err
 	}
-	e.weights, e.network, err = e.files.network(ctx, e.identity.Backend == fastBackend)
+	e.weights, e.network, err = e.files.network(ctx, e.identity.Backend != backend)
 	return err
 }
 

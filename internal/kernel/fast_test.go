@@ -46,31 +46,59 @@ func TestFastAssemblyEqualsPlain(t *testing.T) {
 }
 
 func TestLowerPrecisionStaysCloseDespiteOutliers(t *testing.T) {
-	const in, out, panels = 384, 104, 3
+	eachTiles(t, staysCloseDespiteOutliers)
+	withTiles(t, nil)
+	staysCloseDespiteOutliers(t)
+}
+
+func staysCloseDespiteOutliers(t *testing.T) {
+	const in, out, rank, panels = 1280, 160, 8, 3
 	exact := Linear{In: in, Out: out, W: random[float32](1, in*out, 1), Bias: random[float32](2, out, 9)}
-	narrow := Linear{In: in, Out: out, Bias: exact.Bias}
+	a, b := Linear{In: in, Out: rank, W: random[float32](5, in*rank, 1)}, Linear{In: rank, Out: out, W: random[float32](6, rank*out, 0.2)}
+	narrow := Linear{In: in, Out: out}
 	for _, w := range exact.W {
 		narrow.BF16 = append(narrow.BF16, uint16(math.Float32bits(w)>>16))
 	}
 	narrow.UseBF16()
-	quantized := exact
-	quantized.UseInt8()
 	x := Panels{random[float32](3, panels*in*Lanes, 1), in}
 	for token := range panels * Lanes {
 		x.Token(token)[7*Lanes] = 40
 	}
-	result := func(l Linear, threads int) []float32 {
+	low := Panels{make([]float32, panels*rank*Lanes), rank}
+	a.Apply(low, x, 1)
+	// features copies some of each panel's features.
+	features := func(first, n int) Panels {
+		some := Panels{Features: n}
+		for p := range panels {
+			some.Data = append(some.Data, x.Panel(p)[first*Lanes:][:n*Lanes]...)
+		}
+		return some
+	}
+	type term struct {
+		Linear
+		x Panels
+	}
+	sum := func(terms []term, threads int) []float32 {
 		dst := Panels{random[float32](4, panels*out*Lanes, 9), out}
-		l.Add(dst, x, threads)
+		for _, term := range terms {
+			term.Add(dst, term.x, threads)
+		}
 		return dst.Data
 	}
-	want := result(exact, 1)
-	for name, l := range map[string]Linear{"int8": quantized, "bfloat16": narrow} {
+	for name, c := range map[string]struct{ got, want []term }{
+		"bfloat16": {[]term{{narrow, x}}, []term{{Linear{In: in, Out: out, W: exact.W}, x}}},
+		"int8":     {[]term{{exact.Int8(Part{In: in, Out: out}, nil, nil), x}}, []term{{exact, x}}},
+		"int8, adapted and in parts": {
+			[]term{{exact.Int8(Part{In: 256, Out: out}, &a, &b), features(0, 256)}, {exact.Int8(Part{FirstIn: 256, In: 1024, Out: out}, &a, &b), features(256, 1024)}},
+			[]term{{exact, x}, {b, low}},
+		},
+	} {
 		var wrong, size float64
-		for i, got := range result(l, 1) {
-			wrong, size = wrong+math.Pow(float64(got-want[i]), 2), size+math.Pow(float64(want[i]), 2)
+		got := sum(c.got, 1)
+		for i, want := range sum(c.want, 1) {
+			wrong, size = wrong+math.Pow(float64(got[i]-want), 2), size+math.Pow(float64(want), 2)
 		}
-		if e := math.Sqrt(wrong / size); !(e > 0 && e < 0.012) || !slices.Equal(result(l, 1), result(l, 3)) {
+		if e := math.Sqrt(wrong / size); !(e > 0 && e < 0.014) || !slices.Equal(got, sum(c.got, 3)) {
 			t.Errorf("%s: the relative error is %g, or depends on the threads", name, e)
 		}
 	}

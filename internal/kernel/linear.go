@@ -41,7 +41,7 @@ type Linear struct {
 	BF16 []uint16
 	Bias []float32 // [Out], or nil
 
-	// These are set by UseInt8 and UseBF16.
+	// These are set by Int8 and UseBF16.
 	int8 *quantized
 	// paired means that each value of W, and of the input, is two bfloat16.
 	paired bool
@@ -66,31 +66,37 @@ func (l *Linear) Apply(dst, x Panels, threads int) { l.run(dst, x, false, thread
 func (l *Linear) Add(dst, x Panels, threads int) { l.run(dst, x, true, threads) }
 
 func (l *Linear) run(dst, x Panels, add bool, threads int) {
-	if x.Features != l.In || dst.Features != l.Out || dst.Len() != x.Len() || l.Out%Rows != 0 ||
-		len(l.W)+len(l.BF16) != l.In*l.Out || l.BF16 != nil && l.In%16 != 0 {
+	rows, features, height := l.rows, l.In, Rows
+	switch {
+	case l.int8 != nil && HasTiles():
+		rows, features, height = l.int8.blocks, l.In/4+1, blockRows
+	case l.int8 != nil:
+		rows, features = l.int8.rows, l.In/4+1
+	case l.narrow != nil && HasTiles() && (l.In|l.Out)%blockRows == 0 && l.Bias == nil:
+		rows, features, height = l.narrow.blocks, l.In/2, blockRows
+	case l.narrow != nil:
+		rows, features = l.narrow.rows, l.In/2
+	}
+	if x.Features == l.In && features != l.In {
+		buffer := scratch.Get().(*Panels)
+		defer scratch.Put(buffer)
+		x = l.Prepare(buffer, x, threads)
+	}
+	if x.Features != features || dst.Features != l.Out || dst.Len() != x.Len() || l.Out%height != 0 ||
+		l.int8 == nil && len(l.W)+len(l.BF16) != l.In*l.Out || l.BF16 != nil && l.In%16 != 0 {
 		panic("kernel: mismatched shapes")
 	}
-	rows := l.rows
-	if l.int8 != nil || l.narrow != nil {
-		packed := scratch.Get().(*Panels)
-		defer scratch.Put(packed)
-		if l.int8 != nil {
-			quantizePanels(packed, x, l.int8.gain, threads)
-			rows = l.int8.rows
-		} else {
-			Narrow(packed, x, threads)
-			rows = l.narrow.rows
-		}
-		x = *packed
-	}
-	tiles := l.Out / Rows
+	tiles := l.Out / height
 	together := min(Span, cachedRows/min(depth, x.Features))
+	if height == blockRows {
+		together = Span
+	}
 	spans := (x.Len() + together - 1) / together
 	parts := min(threads, tiles)
 	Parallel(threads, spans*parts, func(_, job int) {
 		span, part := job/parts, job%parts
 		first, end := span*x.Len()/spans, (span+1)*x.Len()/spans
-		rows(dst.Slice(first, end), x.Slice(first, end), part*tiles/parts*Rows, (part+1)*tiles/parts*Rows, add)
+		rows(dst.Slice(first, end), x.Slice(first, end), part*tiles/parts*height, (part+1)*tiles/parts*height, add)
 	})
 }
 

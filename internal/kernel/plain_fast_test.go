@@ -21,9 +21,6 @@ func tileInt8Plain(c, start, bias, w, x []float32, k int) {
 }
 
 func tileBF16Plain(c, start, bias, w, x, _ []float32, rowStride, step, k int) {
-	half := func(pair float32, shift int) float32 {
-		return math.Float32frombits(math.Float32bits(pair) >> shift << 16)
-	}
 	for at := range TileSize {
 		sum := start[at] + bias[at/Lanes]
 		for i := range k {
@@ -78,10 +75,18 @@ func quantizePlain(dst, x []float32, rows int) {
 	}
 }
 
+// pair rounds two values to bfloat16, and half gives one back.
+func pair(low, high float32) float32 {
+	return math.Float32frombits((math.Float32bits(low)+0x8000)>>16 | (math.Float32bits(high)+0x8000)&^0xffff)
+}
+
+func half(pair float32, shift int) float32 {
+	return math.Float32frombits(math.Float32bits(pair) >> shift << 16)
+}
+
 func narrowPlain(dst, x []float32, rows int) {
-	round := func(value float32) uint32 { return (math.Float32bits(value) + 0x8000) >> 16 }
 	for i := range rows / 2 * Lanes {
 		at := i + i/Lanes*Lanes
-		dst[i] = math.Float32frombits(round(x[at]) | round(x[at+Lanes])<<16)
+		dst[i] = pair(x[at], x[at+Lanes])
 	}
 }

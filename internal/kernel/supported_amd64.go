@@ -1,6 +1,10 @@
 package kernel
 
-import "golang.org/x/sys/cpu"
+import (
+	"os"
+
+	"golang.org/x/sys/cpu"
+)
 
 // supported lists the sets that this processor runs, fastest first.
 func supported() []set {
@@ -18,6 +22,15 @@ func supported() []set {
 func fastest() *fastSet {
 	if active.name == avx512.name && cpu.X86.HasAVX512VNNI && cpu.X86.HasAVX512BF16 {
 		return &vnni
+	}
+	return nil
+}
+
+// findTiles returns the AMX kernels, if the processor has them and the system allows them.
+func findTiles() *tileSet {
+	if fast == &vnni && os.Getenv("TRAITVEC_KERNELS") != avx512.name &&
+		cpu.X86.HasAMXTile && cpu.X86.HasAMXInt8 && cpu.X86.HasAMXBF16 && allowTiles() {
+		return &amx
 	}
 	return nil
 }

@@ -4,3 +4,5 @@ package kernel
 func supported() []set { return []set{neon, plain} }
 
 func fastest() *fastSet { return nil }
+
+func findTiles() *tileSet { return nil }

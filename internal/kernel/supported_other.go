@@ -6,3 +6,5 @@ package kernel
 func supported() []set { return []set{plain} }
 
 func fastest() *fastSet { return nil }
+
+func findTiles() *tileSet { return nil }

@@ -91,9 +91,7 @@ func (a *attention) startTiles(b *batch, queries []token, first int, bias positi
 	return start
 }
 
-// Forward replaces the queries q, which begin at the batch's panel firstPanel,
-// by softmax(q·kᵀ/√size)·v for each head. Keys and values may have fewer heads,
-// each of which then serves a run of query heads.
+// Forward implements attender.
 func (a *attention) Forward(s *workspace, q kernel.Panels, firstPanel int) {
 	for len(s.scores) < s.threads {
 		s.scores = append(s.scores, kernel.Panels{})

@@ -83,6 +83,14 @@ func (b *batch) close() {
 
 func (b *batch) panels() int { return len(b.tokens) / kernel.Lanes }
 
+// longest returns the number of tokens in the longest sequence.
+func (b *batch) longest() (n int) {
+	for _, p := range b.paths {
+		n = max(n, b.tokens[p.last()].position+1)
+	}
+	return n
+}
+
 func sorted(sequences [][]int32, compare func(a, b []int32) int) []int {
 	order := make([]int, len(sequences))
 	for i := range order {
@@ -186,6 +194,8 @@ type workspace struct {
 	low                      kernel.Panels   // for an adapter
 	toPosition, fromPosition kernel.Panels   // for DeBERTa
 	scores                   []kernel.Panels // one for each thread
+	heads                    []kernel.Head   // one for each thread, on AMX
+	prepared                 kernel.Panels   // a map's input, in lower precision
 }
 
 // runBatches gives each core batches of its own while there are enough to go

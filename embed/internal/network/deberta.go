@@ -59,6 +59,8 @@ type positionTables struct {
 	// rows gives the row of a distance, at distance + reach − 1.
 	rows   []int
 	layers [][2]kernel.Panels
+	// narrow has them for each layer and head in place of layers, on AMX.
+	narrow [][]kernel.Positions
 }
 
 // bucket is the identity up to half of the buckets, and logarithmic beyond.
@@ -75,7 +77,7 @@ func (r *relativePositions) bucket(distance int) int {
 }
 
 // tablesFor computes only the rows that the sequences need, which a short first call feels.
-func (r *relativePositions) tablesFor(sequences [][]int32) *positionTables {
+func (r *relativePositions) tablesFor(sequences [][]int32, tiled bool) *positionTables {
 	if r == nil {
 		return nil
 	}
@@ -110,6 +112,13 @@ func (r *relativePositions) tablesFor(sequences [][]int32) *positionTables {
 			r.maps[i][side].Apply(s, t.layers[i][side], s.x)
 		}
 	}
+	if tiled {
+		t.narrow = make([][]kernel.Positions, len(t.layers))
+		kernel.Parallel(s.threads, len(t.layers), func(_, i int) {
+			t.narrow[i] = kernel.NewPositions(t.layers[i][0], t.layers[i][1], t.rows, r.HeadSize)
+		})
+		t.layers = nil
+	}
 	r.tables = t
 	return t
 }
@@ -123,10 +132,7 @@ type relativeScorer struct {
 }
 
 func (t *positionTables) scorer(b *batch, layer int) *relativeScorer {
-	longest := 1
-	for _, p := range b.paths {
-		longest = max(longest, p[0].end-p[0].start)
-	}
+	longest := b.longest()
 	lowest := t.rows[t.reach-longest] / kernel.Rows * kernel.Rows
 	extent := (t.rows[t.reach+longest-2] - lowest + kernel.Rows) / kernel.Rows * kernel.Rows
 	return &relativeScorer{t, b.tokens, t.layers[layer][0], t.layers[layer][1], lowest, extent}

@@ -67,14 +67,13 @@ func (d *decoder) Forward(ctx context.Context, sequences [][]int32, pooling Pool
 	out := make([][]float32, len(sequences))
 	return out, runBatches(ctx, packCausal(sequences), func(s *workspace, b *batch) {
 		d.prepare(s, b)
-		plan := planAttention(b, d.Heads, d.HeadSize, nil)
-		plan.narrow = d.fast
+		plan := d.plan(b)
 		depth, parts := slices.Max(pooling.Layers), (b.panels()+kernel.Span-1)/kernel.Span
 		for i := range depth {
 			for part := 0; part < parts && ctx.Err() == nil; part++ {
 				first, end := part*b.panels()/parts, (part+1)*b.panels()/parts
 				d.layers[i].remember(s, first, end)
-				if d.fast {
+				if d.narrow() {
 					kernel.Narrow(new(s.narrowK.Slice(first, end)), s.k.Slice(first, end), s.threads)
 				}
 				// Of the top layer's outputs, only the last tokens' are read.
@@ -92,6 +91,18 @@ func (d *decoder) Forward(ctx context.Context, sequences [][]int32, pooling Pool
 	})
 }
 
+// narrow reports whether attention takes its scores from the workspace's narrowK.
+func (d *decoder) narrow() bool { return d.fast && !d.tiled() }
+
+func (d *decoder) plan(b *batch) attender {
+	if d.fast && d.tiled() {
+		return planTiles(b, d.Config, nil)
+	}
+	plan := planAttention(b, d.Heads, d.HeadSize, nil)
+	plan.narrow = d.narrow()
+	return plan
+}
+
 // endsIn reports whether a sequence ends in the panels from first up to end.
 func (b *batch) endsIn(first, end int) bool {
 	return slices.ContainsFunc(b.paths, func(p path) bool {
@@ -105,7 +116,7 @@ func (d *decoder) prepare(s *workspace, b *batch) {
 	s.x.Resize(b.panels(), d.Width)
 	s.k.Resize(b.panels(), d.KeyHeads*d.HeadSize)
 	s.v.Resize(b.panels(), d.KeyHeads*d.HeadSize)
-	if d.fast {
+	if d.narrow() {
 		s.narrowK.Resize(b.panels(), s.k.Features/2)
 	}
 	s.cos.Resize(b.panels(), d.HeadSize/2)
@@ -137,7 +148,7 @@ func (l *decoderLayer) remember(s *workspace, first, end int) {
 }
 
 // Forward updates s.x, which is [tokens][width], in the panels just remembered.
-func (l *decoderLayer) Forward(s *workspace, plan *attention, first, end int) {
+func (l *decoderLayer) Forward(s *workspace, plan attender, first, end int) {
 	x := s.x.Slice(first, end)
 	s.q.Resize(x.Len(), l.query.Out)
 	l.query.Apply(s.q, s.normed, s.threads) // [tokens][heads · head size]

@@ -21,14 +21,19 @@ type encoder struct {
 	relative *relativePositions // for DeBERTa
 	layers   []encoderLayer
 	judge    *judge
+	fast     bool
 }
 
 type encoderLayer struct {
 	query, key, value, output adapted
 	attentionNorm             layerNorm
-	up, down                  adapted
-	outputNorm                layerNorm
+	// feedForward has parts that add up, if it was cut to stay in the cache.
+	feedForward []feedForward
+	gelu        func([]float32)
+	outputNorm  layerNorm
 }
+
+type feedForward struct{ up, down adapted }
 
 type layerNorm struct {
 	gain, shift []float32
@@ -50,8 +55,8 @@ func newEncoder(c Config, l *loader, prefix string, names attentionNames) *encod
 		e.layers = append(e.layers, encoderLayer{
 			query: square(names[0]), key: square(names[1]), value: square(names[2]), output: square(names[3]),
 			attentionNorm: l.layerNorm(c, layer+"attention."+names[4]),
-			up:            l.linear(layer+"intermediate.dense", c.Width, c.FeedForward),
-			down:          l.linear(layer+"output.dense", c.FeedForward, c.Width),
+			feedForward:   []feedForward{{l.linear(layer+"intermediate.dense", c.Width, c.FeedForward), l.linear(layer+"output.dense", c.FeedForward, c.Width)}},
+			gelu:          kernel.GELU,
 			outputNorm:    l.layerNorm(c, layer+"output.LayerNorm"),
 		})
 	}
@@ -60,25 +65,58 @@ func newEncoder(c Config, l *loader, prefix string, names attentionNames) *encod
 
 // finish gives the layers their precision.
 func (e *encoder) finish(l *loader) *encoder {
-	if l.Fast && l.err == nil {
-		kernel.Parallel(runtime.GOMAXPROCS(0), len(e.layers), func(_, i int) {
-			l := &e.layers[i]
-			for _, linear := range []*adapted{&l.query, &l.key, &l.value, &l.output, &l.up, &l.down} {
-				linear.UseInt8()
-			}
-		})
+	if e.fast = l.Fast; l.Fast && l.err == nil {
+		kernel.Parallel(runtime.GOMAXPROCS(0), len(e.layers), func(_, i int) { e.layers[i].useInt8() })
 	}
 	return e
 }
 
+func (l *encoderLayer) useInt8() {
+	for _, m := range []*adapted{&l.query, &l.key, &l.value, &l.output} {
+		*m = m.int8(kernel.Part{In: m.In, Out: m.Out})
+	}
+	up, down := l.feedForward[0].up, l.feedForward[0].down
+	width, size := up.In, up.Out
+	// AMX is so fast that it would wait for a hidden state which left the cache.
+	if kernel.HasTiles() && size%width == 0 && (kernel.Part{In: width, Out: width}).FitsInt8() {
+		size, l.gelu = width, kernel.RoughGELU
+	}
+	l.feedForward = nil
+	for first := 0; first < up.Out; first += size {
+		l.feedForward = append(l.feedForward, feedForward{
+			up.int8(kernel.Part{In: width, FirstOut: first, Out: size}),
+			down.int8(kernel.Part{FirstIn: first, In: size, Out: width}),
+		})
+	}
+}
+
+// planner returns what gives each layer's attention for a batch.
+func (e *encoder) planner(b *batch, tables *positionTables) func(layer int) attender {
+	if e.fast && e.tiled() {
+		plan := planTiles(b, e.Config, e.bias)
+		return func(layer int) attender {
+			if tables != nil {
+				plan.positions = tables.narrow[layer]
+			}
+			return plan
+		}
+	}
+	plan := planAttention(b, e.Heads, e.HeadSize, e.bias)
+	return func(layer int) attender {
+		if tables != nil {
+			plan.relative = tables.scorer(b, layer)
+		}
+		return plan
+	}
+}
+
 // Forward implements [Network].
 func (e *encoder) Forward(ctx context.Context, sequences [][]int32, pooling Pooling) ([][]float32, error) {
-	out, tables := make([][]float32, len(sequences)), e.relative.tablesFor(sequences)
+	out, tables := make([][]float32, len(sequences)), e.relative.tablesFor(sequences, e.fast && e.tiled())
 	return out, runBatches(ctx, pack(sequences), func(s *workspace, b *batch) {
 		for _, p := range []*kernel.Panels{&s.x, &s.q, &s.k, &s.v} {
 			p.Resize(b.panels(), e.Width)
 		}
-		s.hidden.Resize(b.panels(), e.FeedForward)
 		for t, token := range b.tokens {
 			x := s.x.Token(t)
 			for f, word := range e.words.Row(int(token.id)).Float32() {
@@ -89,12 +127,9 @@ func (e *encoder) Forward(ctx context.Context, sequences [][]int32, pooling Pool
 			}
 		}
 		e.norm.Forward(s, s.x)
-		plan := planAttention(b, e.Heads, e.HeadSize, e.bias)
+		plan := e.planner(b, tables)
 		for i := range slices.Max(pooling.Layers) {
-			if tables != nil {
-				plan.relative = tables.scorer(b, i)
-			}
-			e.layers[i].Forward(s, plan)
+			e.layers[i].Forward(s, plan(i))
 			if slices.Contains(pooling.Layers, i+1) {
 				b.pool(out, s.x, pooling.Token)
 			}
@@ -106,17 +141,22 @@ func (e *encoder) Forward(ctx context.Context, sequences [][]int32, pooling Pool
 }
 
 // Forward updates s.x, which is [tokens][width].
-func (l *encoderLayer) Forward(s *workspace, plan *attention) {
-	l.query.Apply(s, s.q, s.x)
-	l.key.Apply(s, s.k, s.x)
-	l.value.Apply(s, s.v, s.x)
+func (l *encoderLayer) Forward(s *workspace, plan attender) {
+	x := l.query.Prepare(&s.prepared, s.x, s.threads)
+	l.query.Apply(s, s.q, x)
+	l.key.Apply(s, s.k, x)
+	l.value.Apply(s, s.v, x)
 	plan.Forward(s, s.q, 0)
 	l.output.Add(s, s.x, s.q)
 	l.attentionNorm.Forward(s, s.x)
 
-	l.up.Apply(s, s.hidden, s.x) // [tokens][feed-forward]
-	kernel.Parallel(s.threads, s.hidden.Len(), func(_, p int) { kernel.GELU(s.hidden.Panel(p)) })
-	l.down.Add(s, s.x, s.hidden)
+	x = l.feedForward[0].up.Prepare(&s.prepared, s.x, s.threads)
+	for _, part := range l.feedForward {
+		s.hidden.Resize(x.Len(), part.up.Out)
+		part.up.Apply(s, s.hidden, x) // [tokens][feed-forward]
+		kernel.Parallel(s.threads, s.hidden.Len(), func(_, p int) { l.gelu(s.hidden.Panel(p)) })
+		part.down.Add(s, s.x, s.hidden)
+	}
 	l.outputNorm.Forward(s, s.x)
 }
 

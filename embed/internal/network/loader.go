@@ -64,6 +64,15 @@ type adapted struct {
 	a, b *kernel.Linear
 }
 
+// int8 returns a part of the map in int8, with a and b merged in. A part that
+// does not fit must be the whole map, which stays as it is.
+func (m *adapted) int8(p kernel.Part) adapted {
+	if !p.FitsInt8() {
+		return *m
+	}
+	return adapted{Linear: m.Int8(p, m.a, m.b)}
+}
+
 // Apply sets dst to the map of x.
 func (m *adapted) Apply(s *workspace, dst, x kernel.Panels) {
 	m.Linear.Apply(dst, x, s.threads)

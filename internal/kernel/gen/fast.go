@@ -12,7 +12,7 @@ var fastKernels = []kernel{
 	{"tileBF16", tileParams, func(p *program) { p.machine = bf16Machine{p.x86()}; p.tile() }},
 	{"mixNear", "dst, x, gain []float32, rows int", (*program).mixNear},
 	{"mixFar", "x []float32, n int", (*program).mixFar},
-	{"quantize", "dst, x []float32, rows int", (*program).quantize},
+	{"quantize", "dst, x []float32, rows int", func(p *program) { p.quantize(false) }},
 	{"narrow", "dst, x []float32, rows int", (*program).narrow},
 }
 
@@ -162,9 +162,10 @@ func (p *program) bits(dst vec, value uint32) {
 	p.emit("VPBROADCASTD R15, Z%d", dst)
 }
 
-func (p *program) quantize() {
+// quantize gives bytes that are signed, or else 128 too large.
+func (p *program) quantize(signed bool) {
 	const dst, x, rows reg = 0, 1, 2
-	const top, inverse, t, sum, c, round vec = 0, 3, 6, 7, 8, 9
+	const top, inverse, t, sum, c, round, signs vec = 0, 3, 6, 7, 8, 9, 10
 	p.param(x, "x")
 	p.param(rows, "rows")
 	p.bits(c, math.MaxInt32)
@@ -187,6 +188,9 @@ func (p *program) quantize() {
 	// Adding round leaves the byte in the low bits. The four sets of high bits add up to c.
 	p.constant(round, 3<<22+128)
 	p.bits(c, 0x8b400000)
+	if signed {
+		p.bits(signs, 0x80808080)
+	}
 	p.packRows(4, func(i int, load func(vec, int)) vec {
 		for row := range 4 {
 			load(t, row)
@@ -197,6 +201,9 @@ func (p *program) quantize() {
 			}
 			p.integers("VPSLLD", t, t, fmt.Sprint("$", 8*row))
 			p.integers("VPADDD", sum, sum, t)
+		}
+		if signed {
+			p.integers("VPXORD", sum, sum, signs)
 		}
 		return sum
 	})

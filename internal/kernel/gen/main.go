@@ -152,11 +152,12 @@ func write(name, arch, kind string, kernels []kernel, f *file, m machine) error 
 }
 
 func main() {
-	avx2, avx512, vnni, neon := &x86{bytes: 32}, &x86{bytes: 64}, &x86{bytes: 64}, &arm{}
+	avx2, avx512, vnni, amx, neon := &x86{bytes: 32}, &x86{bytes: 64}, &x86{bytes: 64}, &x86{bytes: 64}, &arm{}
 	for _, err := range []error{
 		write("AVX2", "amd64", "set", kernels, &avx2.file, avx2),
 		write("AVX512", "amd64", "set", kernels, &avx512.file, avx512),
 		write("VNNI", "amd64", "fastSet", fastKernels, &vnni.file, vnni),
+		write("AMX", "amd64", "tileSet", amxKernels, &amx.file, amx),
 		write("NEON", "arm64", "set", kernels, &neon.file, neon),
 	} {
 		if err != nil {

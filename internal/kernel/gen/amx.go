@@ -1,0 +1,305 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"strings"
+)
+
+// The tiles are all configured as 16 rows of 64 bytes. A product's left operand
+// has a row for each output, and its right one is a strip: 16 lanes of a panel.
+const (
+	stripBytes = 64
+	tileBytes  = 16 * stripBytes
+)
+
+// amxKernels is in the order of the fields of kernel.tileSet. Their twins are in plain_tiles_test.go.
+var amxKernels = []kernel{
+	{"configure", "config []byte", func(p *program) { p.params0("config"); p.tileMemory("LDTILECFG", 0, 0x49, 0, 0, noIndex, 0) }},
+	{"release", "", func(p *program) { p.bytes("TILERELEASE", 0xc4, 0xe2, 0x78, 0x49, 0xc0) }},
+	{"blockInt8", "sums, w, x0, x1, next, c0, c1, constants, scales0, scales1 []float32, k, keep int", (*program).blockInt8},
+	{"blockBF16", "c0, c1, w, x0, x1, next []float32, nextStride, k, keep int", (*program).blockBF16},
+	{"copyBlock", "dst, w []float32, stride, k int", (*program).copyBlock},
+	{"product", "c, a, b []float32, cStride, aStride, bStride, bStep, tiles, k int", (*program).product},
+	{"transpose", "dst, src []float32, dstStride, srcStride int", (*program).transpose},
+	{"quantize", "dst, x []float32, rows int", func(p *program) { p.quantize(true) }},
+	{"gelu", "x, table []float32, n int", (*program).tableGELU},
+	{"narrowStrip", "dst, x []float32, rows, mask int", (*program).narrowStrip},
+	{"narrowLanes", "dst []uint16, x []float32, stride, rows, mask int", (*program).narrowLanes},
+	{"addDiagonals", "scores, table []float32, rows int", (*program).addDiagonals},
+	{"addPositions", "scores, toPosition, fromPosition []float32, tiles int", (*program).addPositions},
+	{"weigh", "scores, inverse []float32, rows int, scale float32", (*program).weigh},
+	{"putStrip", "dst, sums, inverse []float32, rows, mask int", (*program).putStrip},
+}
+
+// A tmm numbers a tile register.
+type tmm int
+
+const noIndex reg = -1
+
+// params0 loads the named parameters into the registers from 0 on.
+func (p *program) params0(names ...string) {
+	for r, name := range names {
+		p.param(reg(r), name)
+	}
+}
+
+// op emits an instruction as the Go assembler writes it. A vec or a reg is named, and anything else printed.
+func (p *program) op(name string, operands ...any) {
+	words := make([]string, len(operands))
+	for i, operand := range operands {
+		switch o := operand.(type) {
+		case vec:
+			words[i] = p.x86().v(o)
+		case reg:
+			words[i] = p.x86().r(o)
+		case int:
+			words[i] = fmt.Sprint("$", o)
+		default:
+			words[i] = fmt.Sprint(o)
+		}
+	}
+	p.emit("%s %s", name, strings.Join(words, ", "))
+}
+
+func (p *program) at(r reg, offset int) string { return fmt.Sprintf("%d(%s)", offset, p.x86().r(r)) }
+
+// unless skips body if the jump is taken after comparing r with n.
+func (p *program) unless(r reg, jump string, n int, body func()) {
+	p.labels++
+	label := fmt.Sprint("skip", p.labels)
+	p.op("CMPQ", r, n)
+	p.op(jump, label)
+	body()
+	fmt.Fprintf(&p.Buffer, "\n%s:\n", label)
+}
+
+// mask loads a parameter's low 16 bits into K1.
+func (p *program) mask(name string) {
+	p.op("MOVQ", p.params[name], "R15")
+	p.op("KMOVW", "R15", "K1")
+}
+
+// bytes spells out an instruction that the Go assembler lacks, as it does all of AMX.
+func (p *program) bytes(comment string, code ...int) {
+	words := make([]string, len(code))
+	for i, b := range code {
+		words[i] = fmt.Sprintf("BYTE $0x%02x", b)
+	}
+	p.emit("%s // %s", strings.Join(words, "; "), comment)
+}
+
+// tileMemory encodes an instruction on the memory at base + offset, whose rows are stride apart.
+func (p *program) tileMemory(name string, prefix, opcode int, t tmm, base, stride reg, offset int) {
+	numbers := []int{0, 3, 1, 2, 6, 7, 8, 9, 10, 11, 12, 13, 15} // of x86Registers
+	b, index, comment := numbers[base], 4, name+" "+p.at(base, offset)
+	if stride != noIndex {
+		index, comment = numbers[stride], fmt.Sprintf("%s(%s*1), TMM%d", comment, p.x86().r(stride), t)
+	}
+	code := []int{0xc4, 0xe2 ^ index>>3<<6 ^ b>>3<<5, 0x78 | prefix, opcode, 0x44 | int(t)<<3, index&7<<3 | b&7, offset & 0xff}
+	if offset > math.MaxInt8 {
+		code[4] ^= 0xc0
+		code = append(code, offset>>8&0xff, offset>>16, 0)
+	}
+	p.bytes(comment, code...)
+}
+
+func (p *program) loadTile(t tmm, base, stride reg, offset int) {
+	p.tileMemory("TILELOADD", 3, 0x4b, t, base, stride, offset)
+}
+
+// streamTile loads a tile that should not displace others from the first-level cache.
+func (p *program) streamTile(t tmm, base, stride reg) {
+	p.tileMemory("TILELOADDT1", 1, 0x4b, t, base, stride, 0)
+}
+
+func (p *program) storeTile(t tmm, base, stride reg, offset int) {
+	p.tileMemory("TILESTORED", 2, 0x4b, t, base, stride, offset)
+}
+
+func (p *program) zeroTile(t tmm) {
+	p.bytes(fmt.Sprint("TILEZERO TMM", t), 0xc4, 0xe2, 0x7b, 0x49, 0xc0|int(t)<<3)
+}
+
+func (p *program) dot(name string, prefix, opcode int, c, a, b tmm) {
+	p.bytes(fmt.Sprintf("%s TMM%d, TMM%d, TMM%d", name, b, a, c), 0xc4, 0xe2, int(^b&15)<<3|prefix, opcode, 0xc0|int(c<<3|a))
+}
+
+func (p *program) dotInt8(c, a, b tmm) { p.dot("TDPBSSD", 3, 0x5e, c, a, b) }
+func (p *program) dotBF16(c, a, b tmm) { p.dot("TDPBF16PS", 2, 0x5c, c, a, b) }
+
+// blockStep adds 16 rows of two strips, times 32 rows of weights, to the tiles
+// 0 and 1 (the first strip), and 2 and 3.
+func (p *program) blockStep(dot func(c, a, b tmm), w, x0, x1, narrow, wide reg) {
+	p.streamTile(6, x0, wide)
+	p.loadTile(4, w, narrow, 0)
+	dot(0, 4, 6)
+	p.loadTile(5, w, narrow, tileBytes)
+	dot(1, 5, 6)
+	p.streamTile(7, x1, wide)
+	dot(2, 4, 7)
+	dot(3, 5, 7)
+	p.advance(w, 2*tileBytes)
+	p.advance(x0, 16*rowBytes)
+	p.advance(x1, 16*rowBytes)
+}
+
+// blockInt8 scales the sums of the block before while the tiles work on this one.
+func (p *program) blockInt8() {
+	const sums, w, x0, x1, next, c0, c1, constants, k, left, narrow, wide reg = 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11
+	const scales, bias, scale, sum, t vec = 0, 2, 3, 4, 5
+	for i, name := range []string{"scales0", "scales1"} {
+		p.param(0, name)
+		p.load(scales+vec(i), 0, 0)
+	}
+	p.params0("sums", "w", "x0", "x1", "next", "c0", "c1", "constants", "k")
+	p.mask("keep")
+	p.set(left, 32)
+	p.set(narrow, stripBytes)
+	p.set(wide, rowBytes)
+	const rows = 4
+	finish := func() {
+		for r := range rows {
+			p.op("VBROADCASTSS", p.at(constants, 8*r), bias)
+			p.op("VBROADCASTSS", p.at(constants, 8*r+4), scale)
+			for i, c := range []reg{c0, c1} {
+				p.op("VCVTDQ2PS", p.at(sums, 2*i*tileBytes+r*stripBytes), sum)
+				p.binary(mul, sum, sum, scale)
+				p.op("VMOVUPS.Z", p.at(c, r*rowBytes), "K1", t)
+				p.binary(add, t, t, bias)
+				p.fma(t, sum, scales+vec(i))
+				p.store(t, c, r*rowBytes)
+			}
+		}
+		p.advance(constants, 8*rows)
+		p.advance(sums, rows*stripBytes)
+		p.advance(c0, rows*rowBytes)
+		p.advance(c1, rows*rowBytes)
+	}
+	for c := range tmm(4) {
+		p.zeroTile(c)
+	}
+	p.unless(k, "JEQ", 0, func() {
+		p.loop(k, 16, func() {
+			p.blockStep(p.dotInt8, w, x0, x1, narrow, wide)
+			for line := range 4 {
+				p.prefetch(next, 64*line, false)
+			}
+			p.advance(next, 4*64)
+			p.unless(left, "JEQ", 0, func() {
+				finish()
+				p.advance(left, -rows)
+			})
+		})
+	})
+	p.unless(left, "JEQ", 0, func() { p.loop(left, rows, finish) })
+	p.param(sums, "sums")
+	for c := range tmm(4) {
+		p.storeTile(c, sums, narrow, int(c)*tileBytes)
+	}
+}
+
+func (p *program) blockBF16() {
+	const c0, c1, w, x0, x1, next, stride, k, keep, narrow, wide, far reg = 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11
+	p.params0("c0", "c1", "w", "x0", "x1", "next", "nextStride", "k", "keep")
+	p.set(narrow, stripBytes)
+	p.set(wide, rowBytes)
+	p.shiftReg(stride, 2)
+	each := func(visit func(t tmm, base, stride reg, offset int)) {
+		for c := range tmm(4) {
+			visit(c, c0+reg(c/2), wide, int(c%2)*16*rowBytes)
+		}
+	}
+	p.unless(keep, "JEQ", 0, func() { each(p.loadTile) })
+	p.unless(keep, "JNE", 0, func() { each(func(t tmm, _, _ reg, _ int) { p.zeroTile(t) }) })
+	p.loop(k, 16, func() {
+		p.blockStep(p.dotBF16, w, x0, x1, narrow, wide)
+		p.move(far, next)
+		for range 4 {
+			p.prefetch(far, 0, false)
+			p.addReg(far, stride)
+		}
+		p.advance(next, 64)
+	})
+	each(p.storeTile)
+}
+
+func (p *program) copyBlock() {
+	const dst, w, stride, k, from, to, rows reg = 0, 1, 2, 3, 4, 5, 6
+	p.params0("dst", "w", "stride")
+	p.shiftReg(stride, 2)
+	p.set(rows, 32)
+	p.loop(rows, 1, func() {
+		p.move(from, w)
+		p.move(to, dst)
+		p.param(k, "k")
+		p.loop(k, 16, func() {
+			p.load(0, from, 0)
+			p.store(0, to, 0)
+			p.advance(from, stripBytes)
+			p.advance(to, 2*tileBytes)
+		})
+		p.addReg(w, stride)
+		p.advance(dst, stripBytes)
+	})
+}
+
+// transpose turns 16 rows of 16 values, by pairs, fours, and then quarters of a vector twice.
+func (p *program) transpose() {
+	const dst, src, dstStride, srcStride reg = 0, 1, 2, 3
+	p.params0("dst", "src", "dstStride", "srcStride")
+	p.shiftReg(dstStride, 2)
+	p.shiftReg(srcStride, 2)
+	for v := range vec(16) {
+		p.load(v, src, 0)
+		p.addReg(src, srcStride)
+	}
+	for v := vec(0); v < 16; v += 2 {
+		p.op("VUNPCKLPS", v+1, v, 16+v)
+		p.op("VUNPCKHPS", v+1, v, 17+v)
+	}
+	for v := vec(0); v < 16; v += 4 {
+		for i := range vec(2) {
+			p.op("VUNPCKLPD", 18+v+i, 16+v+i, v+2*i)
+			p.op("VUNPCKHPD", 18+v+i, 16+v+i, v+2*i+1)
+		}
+	}
+	for _, stage := range []struct{ from, to, gap vec }{{0, 16, 4}, {16, 0, 8}} {
+		for v := range vec(16) {
+			if v&stage.gap == 0 {
+				p.op("VSHUFF32X4", 0x88, stage.from+v+stage.gap, stage.from+v, stage.to+v)
+				p.op("VSHUFF32X4", 0xdd, stage.from+v+stage.gap, stage.from+v, stage.to+v+stage.gap)
+			}
+		}
+	}
+	for v := range vec(16) {
+		p.store(v, dst, 0)
+		p.addReg(dst, dstStride)
+	}
+}
+
+func (p *program) tableGELU() {
+	const x, size, index, sum, t, zero, limit, steps, round, table vec = 0, 1, 2, 3, 4, 5, 6, 7, 8, 9
+	p.param(0, "table")
+	for i := range 3 {
+		p.load(table+vec(i), 0, 64*i)
+	}
+	p.zero(zero)
+	p.constant(limit, 4.5)
+	p.constant(steps, 15/4.5)
+	p.constant(round, 3<<22)
+	p.flat(func() {
+		p.load(x, 0, 0)
+		p.op("VRANGEPS", 0b1010, limit, x, size) // the lesser size
+		p.op("VMOVAPS", round, index)
+		p.fma(index, size, steps)
+		p.op("VPERMPS", table, index, sum)
+		for i := range vec(2) {
+			p.op("VPERMPS", table+1+i, index, t)
+			p.op("VFMADD213PS", t, size, sum)
+		}
+		p.binary(maximum, x, zero, x)
+		p.binary(add, x, x, sum)
+		p.store(x, 0, 0)
+	}, "x")
+}
