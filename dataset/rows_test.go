@@ -3,6 +3,7 @@ package dataset
 import (
 	"bytes"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -10,7 +11,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
-	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 )
 
 const sampleArray = `[
@@ -20,7 +20,7 @@ const sampleArray = `[
    "edits": [{"line": 1, "insert": "two"}]}
 ]`
 
-// binarySamples returns sampleArray as Parquet, an Arrow file and an Arrow stream.
+// binarySamples returns sampleArray as pyarrow's Parquet, an Arrow file and an Arrow stream.
 func binarySamples(t *testing.T) (parquet, file, stream string) {
 	t.Helper()
 	field := func(name string, typ arrow.DataType) arrow.Field {
@@ -39,19 +39,19 @@ func binarySamples(t *testing.T) (parquet, file, stream string) {
 	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(sampleArray))
 	noError(t, err)
 
-	var p, f, s bytes.Buffer
-	pw, err := pqarrow.NewFileWriter(schema, &p, nil, pqarrow.NewArrowWriterProperties(pqarrow.WithStoreSchema()))
+	var f, s bytes.Buffer
+	p, err := os.ReadFile("../testdata/parquet/pairs.parquet")
 	noError(t, err)
 	fw, err := ipc.NewFileWriter(&f, ipc.WithSchema(schema), ipc.WithLZ4())
 	noError(t, err)
 	for _, w := range []interface {
 		Write(arrow.RecordBatch) error
 		Close() error
-	}{pw, fw, ipc.NewWriter(&s, ipc.WithSchema(schema))} {
+	}{fw, ipc.NewWriter(&s, ipc.WithSchema(schema))} {
 		noError(t, w.Write(batch))
 		noError(t, w.Close())
 	}
-	return p.String(), f.String(), s.String()
+	return string(p), f.String(), s.String()
 }
 
 func TestEveryFormatGivesTheSamePairs(t *testing.T) {

@@ -13,8 +13,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/apache/arrow-go/v18/arrow/memory"
-	"github.com/apache/arrow-go/v18/parquet/pqarrow"
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/traitvec/traitvec/internal/columnar"
 )
 
 func report(p []Prediction) *Report {
@@ -108,18 +109,22 @@ func TestTables(t *testing.T) {
 		t.Errorf("CSV = %q, want %q", rows, want)
 	}
 
-	table, err := pqarrow.ReadTable(t.Context(), strings.NewReader(files["predictions.parquet"]), nil,
-		pqarrow.ArrowReadProperties{}, memory.DefaultAllocator)
+	table, err := columnar.Open("p.parquet", strings.NewReader(files["predictions.parquet"]), func(string) bool { return true })
 	must(t, err)
-	defer table.Release()
+	got := make([][]any, table.Schema.NumFields())
+	for _, err := range columnar.Rows(table, func(batch arrow.RecordBatch, row int) bool {
+		for i, column := range batch.Columns() {
+			got[i] = append(got[i], column.GetOneForMarshal(row))
+		}
+		return true
+	}) {
+		must(t, err)
+	}
 	for i, values := range [][]any{
 		{"=1+1", "日本語"}, {"a,\"b\"\nc", ""}, {"@kind", "\x1b[2J"}, {-0.5, 0.0}, {-1.0 / 3, 0.1}, {0.25, nil}, {false, nil}, {true, nil},
 	} {
-		column := table.Column(i)
-		chunk := column.Data().Chunk(0)
-		got := []any{chunk.GetOneForMarshal(0), chunk.GetOneForMarshal(1)}
-		if column.Name() != want[0][i] || !slices.Equal(got, values) {
-			t.Errorf("Parquet column %s = %v, want %s = %v", column.Name(), got, want[0][i], values)
+		if name := table.Schema.Field(i).Name; name != want[0][i] || !slices.Equal(got[i], values) {
+			t.Errorf("Parquet column %s = %v, want %s = %v", name, got[i], want[0][i], values)
 		}
 	}
 }

@@ -8,9 +8,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
-	"github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 
+	"github.com/traitvec/traitvec/internal/columnar"
 	"github.com/traitvec/traitvec/internal/plain"
 )
 
@@ -89,7 +88,7 @@ func (r *Report) writeParquet(w io.Writer) error {
 	}
 	batch := builder.NewRecordBatch()
 	defer batch.Release()
-	file, err := pqarrow.NewFileWriter(schema, w, parquet.NewWriterProperties(), pqarrow.DefaultWriterProps())
+	file, err := columnar.NewWriter(w, columnar.Parquet, schema)
 	if err != nil {
 		return err
 	}

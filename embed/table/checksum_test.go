@@ -22,13 +22,16 @@ func TestDamageIsFound(t *testing.T) {
 		noError(t, Write(path, id, []string{"a"}, []embed.Embedding{{Vector: vector}}))
 		lookUp(t, path, "a")
 		whole := contents(t, path)
-		for _, damaged := range [][]byte{
+		for i, damaged := range [][]byte{
 			bytes.ReplaceAll(whole, stored, make([]byte, 64)),
 			bytes.ReplaceAll(whole, []byte("model-one"), []byte("model-two")),
 			bytes.ReplaceAll(whole, []byte(hexOfA[1:9]), []byte("00000000")),
 		} {
 			noError(t, os.WriteFile(path, damaged, 0o644))
-			if _, err := Open(path); err == nil || !strings.Contains(err.Error(), "remove the key "+checksumKey) {
+			if _, err := Open(path); path == "e.parquet" && i != 1 { // a page has a checksum of its own
+				wantError(t, err, "e.parquet: cannot be read as Parquet (crc32")
+				continue
+			} else if err == nil || !strings.Contains(err.Error(), "remove the key "+checksumKey) {
 				t.Errorf("%s: got %v", path, err)
 			}
 			noError(t, os.WriteFile(path, bytes.ReplaceAll(damaged, []byte(checksumKey), []byte("some.other.column")), 0o644))

@@ -80,7 +80,7 @@ func foreign(t *testing.T, path, identity string, digests, vectors arrow.DataTyp
 	if identity != "" {
 		metadata = arrow.MetadataFrom(map[string]string{identityKey: identity})
 	}
-	fields := []arrow.Field{{Name: "sha256", Type: digests, Nullable: true}, {Name: "tokens", Type: arrow.PrimitiveTypes.Int16, Nullable: true}}
+	fields := []arrow.Field{{Name: "sha256", Type: digests, Nullable: true}, {Name: "tokens", Type: arrow.PrimitiveTypes.Int64, Nullable: true}}
 	if vectors != nil {
 		fields = append(fields, arrow.Field{Name: "embedding", Type: vectors, Nullable: true})
 	}
@@ -90,7 +90,7 @@ func foreign(t *testing.T, path, identity string, digests, vectors arrow.DataTyp
 	format, err := columnar.FormatOf(path)
 	noError(t, err)
 	var file bytes.Buffer
-	w, err := newBatchWriter(&file, format, schema)
+	w, err := columnar.NewWriter(&file, format, schema)
 	noError(t, err)
 	noError(t, w.Write(batch))
 	noError(t, w.Close())
@@ -148,6 +148,10 @@ func TestEmbed(t *testing.T) {
 }
 
 func TestColumnTypes(t *testing.T) {
+	want := []embed.Embedding{{Vector: []float32{0.6, -0.8}, Windows: 1}}
+	if got := lookUp(t, "../../testdata/parquet/embeddings.parquet", "a"); !reflect.DeepEqual(got, want) {
+		t.Errorf("pyarrow's file: got %v, want %v", got, want)
+	}
 	t.Chdir(t.TempDir())
 	bytesOfA := `"` + base64.StdEncoding.EncodeToString(sumOfA[:]) + `"`
 	for _, c := range []struct {
@@ -159,13 +163,10 @@ func TestColumnTypes(t *testing.T) {
 		{arrow.BinaryTypes.Binary, arrow.FixedSizeListOf(2, arrow.FixedWidthTypes.Float16), bytesOfA, "[3, -4]"},
 		{&arrow.FixedSizeBinaryType{ByteWidth: 32}, arrow.ListOf(arrow.PrimitiveTypes.Float64), bytesOfA, "[3e200, -4e200]"},
 	} {
-		for _, path := range []string{"e.parquet", "e.arrow"} {
-			row := fmt.Sprintf(`{"sha256": %s, "embedding": %s}`, c.digest, c.vector)
-			foreign(t, path, planeJSON, c.digests, c.vectors, row+","+row)
-			want := []embed.Embedding{{Vector: []float32{0.6, -0.8}, Windows: 1}}
-			if got := lookUp(t, path, "a"); !reflect.DeepEqual(got, want) {
-				t.Errorf("%s of %s and %s: got %v, want %v", path, c.digests, c.vectors, got, want)
-			}
+		row := fmt.Sprintf(`{"sha256": %s, "embedding": %s}`, c.digest, c.vector)
+		foreign(t, "e.arrow", planeJSON, c.digests, c.vectors, row+","+row)
+		if got := lookUp(t, "e.arrow", "a"); !reflect.DeepEqual(got, want) {
+			t.Errorf("%s and %s: got %v, want %v", c.digests, c.vectors, got, want)
 		}
 	}
 }
@@ -205,7 +206,7 @@ func TestBadSchemas(t *testing.T) {
 		{`{"model": "m"}`, floatList, "metadata traitvec.embedder: the embedder needs"},
 		{`{"model": "m", "dimensions": 2, "prompt": "p"}`, floatList, `metadata traitvec.embedder: json: unknown field "prompt"`},
 		{planeJSON, nil, "no column embedding"},
-		{planeJSON, arrow.ListOf(arrow.PrimitiveTypes.Int8), "row 1: the embedding is of type list"},
+		{planeJSON, arrow.ListOf(arrow.PrimitiveTypes.Int64), "row 1: the embedding is of type list"},
 	} {
 		foreign(t, "e.parquet", c.identity, textType, c.vectors, `{"sha256": `+hexOfA+`, "embedding": [1, 0]}`)
 		_, err := Open("e.parquet")

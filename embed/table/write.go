@@ -13,10 +13,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
-	"github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 
 	"github.com/traitvec/traitvec/embed"
 	"github.com/traitvec/traitvec/internal/atomicfile"
@@ -82,7 +79,7 @@ func encode(w io.Writer, format columnar.Format, id embed.Identity, rows rowSet)
 		{Name: tokensColumn, Type: arrow.PrimitiveTypes.Int64},
 		{Name: windowsColumn, Type: arrow.PrimitiveTypes.Int64},
 	}, &metadata)
-	out, err := newBatchWriter(w, format, schema)
+	out, err := columnar.NewWriter(w, format, schema)
 	if err != nil {
 		return err
 	}
@@ -102,18 +99,4 @@ func encode(w io.Writer, format columnar.Format, id embed.Identity, rows rowSet)
 		}
 	}
 	return out.Close()
-}
-
-type batchWriter interface {
-	Write(arrow.RecordBatch) error
-	Close() error
-}
-
-func newBatchWriter(w io.Writer, format columnar.Format, schema *arrow.Schema) (batchWriter, error) {
-	if format == columnar.IPC {
-		return ipc.NewFileWriter(w, ipc.WithSchema(schema))
-	}
-	// Digests and floats do not repeat, so a dictionary would only add bytes.
-	plain := parquet.NewWriterProperties(parquet.WithDictionaryDefault(false))
-	return pqarrow.NewFileWriter(schema, w, plain, pqarrow.NewArrowWriterProperties(pqarrow.WithStoreSchema()))
 }

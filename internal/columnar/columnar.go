@@ -1,10 +1,9 @@
-// Package columnar reads the rows of Parquet and Arrow IPC files, and reports
-// a damaged file as an error where arrow-go would panic.
+// Package columnar reads and writes Parquet and Arrow IPC files as Arrow batches.
+// It reports a damaged file as an error where the libraries would panic.
 package columnar
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"io"
 	"iter"
@@ -14,15 +13,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
-	"github.com/apache/arrow-go/v18/parquet/file"
-	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 )
 
-const (
-	// parquetBatchRows keeps a batch of the longest texts within 32-bit offsets.
-	parquetBatchRows = 64
-	maxBufferBytes   = int64(2) << 30
-)
+const maxBufferBytes = int64(2) << 30
 
 // A Format is a file format, under the name that messages give it.
 type Format string
@@ -74,33 +67,6 @@ func Open(path string, content ipc.ReadAtSeeker, wanted func(column string) bool
 	return r, nil
 }
 
-func (r *Reader) openParquet(content ipc.ReadAtSeeker, wanted func(string) bool) error {
-	f, err := file.NewParquetReader(content)
-	if err != nil {
-		return err
-	}
-	asArrow, err := pqarrow.NewFileReader(f, pqarrow.ArrowReadProperties{BatchSize: parquetBatchRows}, memory.DefaultAllocator)
-	if err != nil {
-		return err
-	}
-	// Other columns are not decoded: they may be large, or of an unsupported type.
-	var leaves []int
-	schema := f.MetaData().Schema
-	for i := range schema.NumColumns() {
-		if wanted(schema.ColumnRoot(i).Name()) {
-			leaves = append(leaves, i)
-		}
-	}
-	batches, err := asArrow.GetRecordReader(context.Background(), leaves, nil)
-	if err != nil {
-		return err
-	}
-	stored := f.MetaData().KeyValueMetadata()
-	metadata := arrow.NewMetadata(stored.Keys(), stored.Values())
-	r.Schema, r.next = arrow.NewSchema(batches.Schema().Fields(), &metadata), batches.Read
-	return nil
-}
-
 func (r *Reader) openIPC(content ipc.ReadAtSeeker) error {
 	bounded := ipc.WithAllocator(boundedAllocator{memory.DefaultAllocator})
 	start := make([]byte, len(ipc.Magic))
@@ -149,7 +115,7 @@ func (r *Reader) unreadable(err error) error {
 	return fmt.Errorf("%s: cannot be read as %s (%w); export it again", r.path, r.format, err)
 }
 
-// guarded turns the panics that arrow-go raises on damaged files into errors.
+// guarded turns the panics that damaged files cause into errors.
 func guarded(f func() error) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
