@@ -2,7 +2,6 @@ package eval
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"strings"
 
@@ -10,12 +9,8 @@ import (
 	"github.com/traitvec/traitvec/eval/internal/similar"
 )
 
-const (
-	// shortList is the length of a list that is meant to be read to its end.
-	shortList = 20
-	// suspectResidual is the least distance between score and label that makes a suspect.
-	suspectResidual = 0.5
-)
+// shortList is the length of a list that is meant to be read to its end.
+const shortList = 20
 
 // findings are a report and what its predictions show beyond the metrics. They
 // are the content of report.json, and what the page and the model card see.
@@ -24,13 +19,6 @@ type findings struct {
 	Detection      *detection      `json:"detection"`
 	SuspectLabels  []suspect       `json:"suspect_labels"`
 	NearDuplicates []nearDuplicate `json:"near_duplicates"`
-}
-
-// A suspect is an edit whose held-out score is far from its label.
-type suspect struct {
-	Edit Prediction `json:"edit"`
-	// Residual is the label less the score.
-	Residual float64 `json:"residual"`
 }
 
 // A nearDuplicate is an edit, and the earlier one from another group that is most like it.
@@ -49,18 +37,6 @@ func (r *Report) findings() *findings {
 	c.LearningCurve = append([]CurvePoint{}, r.LearningCurve...)
 	c.Predictions = append([]Prediction{}, r.Predictions...)
 	return &findings{&c, r.detection(), suspects(r.Predictions), nearDuplicates(r.Predictions)}
-}
-
-// suspects returns the edits with the largest residuals, largest first.
-func suspects(all []Prediction) []suspect {
-	list := []suspect{}
-	for _, p := range all {
-		if residual := p.Label - p.Score; finite(residual) && math.Abs(residual) >= suspectResidual {
-			list = append(list, suspect{p, residual})
-		}
-	}
-	slices.SortStableFunc(list, func(a, b suspect) int { return cmp.Compare(math.Abs(b.Residual), math.Abs(a.Residual)) })
-	return list[:min(shortList, len(list))]
 }
 
 // nearDuplicates compares changed passages whichever side they are on, since an

@@ -57,7 +57,6 @@ func (f *findings) writeHTML(w io.Writer) error {
 		"diff":            diff,
 		"svg":             svgURL,
 		"shortList":       func() int { return shortList },
-		"suspectResidual": func() float64 { return suspectResidual },
 		"leastSimilarity": func() float64 { return similar.Least },
 	}).ParseFS(templates, "templates/*.html", "templates/*.css")
 	if err != nil {

@@ -11,6 +11,8 @@ package eval
 import (
 	"encoding/json"
 	"math"
+
+	"github.com/traitvec/traitvec/dataset"
 )
 
 // A Prediction is the held-out score of one labelled edit.
@@ -20,9 +22,11 @@ type Prediction struct {
 	Group string `json:"group"`
 	// Kind is the edit's row in [Metrics.ByKind].
 	Kind string `json:"kind"`
-	// Before and After are the two texts. Only the HTML report shows them, as a diff.
+	// Before and After are the two texts. The tables hold them, and the page shows them as a diff.
 	Before string `json:"-"`
 	After  string `json:"-"`
+	// Columns are the pair's other columns, as its author wrote them.
+	Columns dataset.Columns `json:"columns,omitempty"`
 
 	Label float64 `json:"label"`
 	Score float64 `json:"score"`

@@ -52,6 +52,11 @@ type Report struct {
 	Version   string `json:"version"`
 	Model     string `json:"model"`
 	Precision string `json:"precision"`
+	// Rubric says how the labels were given, if that is known.
+	Rubric string `json:"rubric,omitempty"`
+	// Threshold is the vector's, as it was when the report was made, and ThresholdOrigin a phrase on where it came from.
+	Threshold       *float64 `json:"threshold,omitempty"`
+	ThresholdOrigin string   `json:"threshold_origin,omitempty"`
 	// FalseAlarmSetting, if positive, is the rate for which the threshold was set on
 	// these same neutral edits. Metrics.FalseAlarms then only repeats it.
 	FalseAlarmSetting float64  `json:"false_alarm_setting,omitempty"`
@@ -93,6 +98,9 @@ func (r *Report) WriteSummary(w io.Writer) error {
 			row(h.Name, h.Value, fmt.Sprintf("%-23s  %s", "95% CI "+h.Interval, h.Basis))
 		}
 	}
+	if r.Threshold != nil {
+		row("Threshold", magnitude(r.Threshold), plain.Line(r.ThresholdOrigin))
+	}
 	if e := m.Errors; e.Misses > 0 {
 		row("Sign misses", fmt.Sprint(e.Misses), fmt.Sprintf("mean |score| %s, mean |label| %s (hits: %s)",
 			magnitude(e.MeanAbsScoreMiss), magnitude(e.MeanAbsLabelMiss), magnitude(e.MeanAbsLabelHit)))
@@ -125,7 +133,7 @@ func (r *Report) WriteSummary(w io.Writer) error {
 //
 //	report.json          the report, with its detection curve, suspect labels and
 //	                     near-duplicates, but without the texts of the edits
-//	predictions.csv      a row for each prediction, safe to open in a spreadsheet
+//	predictions.csv      a row for each prediction and its pair, safe to open in a spreadsheet
 //	predictions.parquet  the same rows, with their text unaltered
 //	figure1.svg          held-out score against label
 //	figure1.png          the same figure
@@ -133,9 +141,20 @@ func (r *Report) WriteSummary(w io.Writer) error {
 //	model-card.md        what the vector is, how it did, its use and its limits
 //
 // It replaces no file until all are written.
-func (r *Report) Save(dir string) error {
+func (r *Report) Save(dir string) error { return r.save(dir) }
+
+// SaveWith is [Report.Save], and also writes the file that the report is about.
+// That is the first to be replaced, so no failure leaves the report beside an older one.
+func (r *Report) SaveWith(dir, name string, content []byte) error {
+	return r.save(dir, atomicfile.File{Path: filepath.Join(dir, name), Write: func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	}})
+}
+
+func (r *Report) save(dir string, files ...atomicfile.File) error {
 	scatter, found := r.scatter(), r.findings()
-	files := []atomicfile.File{
+	files = append(files, []atomicfile.File{
 		{Path: filepath.Join(dir, "report.json"), Write: found.writeJSON},
 		{Path: filepath.Join(dir, "predictions.csv"), Write: r.writeCSV},
 		{Path: filepath.Join(dir, "predictions.parquet"), Write: r.writeParquet},
@@ -143,7 +162,7 @@ func (r *Report) Save(dir string) error {
 		{Path: filepath.Join(dir, "figure1.png"), Write: scatter.WritePNG},
 		{Path: filepath.Join(dir, "report.html"), Write: found.writeHTML},
 		{Path: filepath.Join(dir, "model-card.md"), Write: found.writeCard},
-	}
+	}...)
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return fmt.Errorf("save the report: %w", err)
 	}

@@ -47,13 +47,12 @@ func newReport(v *vector.Vector, used embed.Identity, validation string, metrics
 		precision += "; in training, " + trained
 	}
 	threshold := "none"
-	if v.Flag.Threshold != nil && v.Flag.Stated {
-		threshold = fmt.Sprintf("%.3f, as stated in trait.yaml", *v.Flag.Threshold)
-	} else if v.Flag.Threshold != nil {
-		threshold = fmt.Sprintf("%.3f, for %g%% false alarms on %d held-out neutral edits", *v.Flag.Threshold, 100*v.Flag.FalseAlarmRate, v.Flag.NeutralEdits)
-	} else {
-		r.Notes = append(r.Notes, fmt.Sprintf("The vector has no flag threshold. That takes %d neutral edits (label 0) in training, and there were %d.",
-			neutralEditsNeeded(v.Flag.FalseAlarmRate), v.Flag.NeutralEdits))
+	origin, note := describeThreshold(v.Flag)
+	if r.Threshold, r.ThresholdOrigin = v.Flag.Threshold, origin; r.Threshold != nil {
+		threshold = fmt.Sprintf("%.3f, %s", *r.Threshold, origin)
+	}
+	if note != "" {
+		r.Notes = append(r.Notes, note)
 	}
 	if windowed > 0 {
 		r.Notes = append(r.Notes, fmt.Sprintf("%d of the %d pairs have a text longer than the model's context, which was read in windows.", windowed, len(predictions)))

@@ -31,6 +31,11 @@ type Options struct {
 	Alpha float64
 	// LeaveOneOut holds out single pairs, as the paper does, and not groups.
 	LeaveOneOut bool
+	// FalseAlarmRate, if positive, replaces the trait's rate, and any threshold that it states.
+	FalseAlarmRate float64
+	// RoutineThreshold takes the threshold from shipped background if the neutral edits are
+	// too few for the rate. Without it, or for the method paper, there is then none.
+	RoutineThreshold bool
 	// Progress, if set, is told how many steps of the fit are done.
 	Progress func(done, total int)
 	// Reserve, if set, is told how many more bytes of memory the work will take, before
@@ -50,6 +55,9 @@ type Plan struct {
 // NewPlan returns the plan for a dataset, or the reason why [Train] would refuse it.
 // If the trait has a claim, it expects the reader. Another embedder trains as if there were none.
 func NewPlan(d *dataset.Dataset, o Options) (*Plan, error) {
+	if inRange := o.FalseAlarmRate >= 0 && o.FalseAlarmRate < 1; !inRange {
+		return nil, fmt.Errorf("the false-alarm rate is %g, and must be above 0 and below 1", o.FalseAlarmRate)
+	}
 	rows, err := newDesign(d, o, d.Trait.Claim != "")
 	if err != nil {
 		return nil, err
@@ -80,7 +88,7 @@ func Train(ctx context.Context, d *dataset.Dataset, e embed.Embedder, o Options)
 // Texts returns the distinct texts that training embeds.
 func (p *Plan) Texts() []string {
 	texts := vector.ProbeTexts()
-	for _, diff := range p.rows.diffs {
+	for _, diff := range slices.Concat(p.rows.diffs, p.routine()) {
 		texts = append(texts, diff.Texts()...)
 	}
 	slices.Sort(texts)
@@ -143,8 +151,9 @@ func (p *Plan) describe(m ridge.Model, e embed.Embedder, probes []vector.Probe) 
 	v, trait := p.rows.vector(m), p.data.Trait
 	v.Trait = vector.Trait{Name: trait.Name, Version: trait.Version, Definition: trait.Definition}
 	v.Embedder, v.Probes, v.Data = e.Identity(), probes, describeData(p.data, p.rows)
-	v.Flag.FalseAlarmRate, v.Flag.NeutralEdits = cmp.Or(trait.FalseAlarmRate, defaultFalseAlarmRate), len(p.rows.neutralEdits())
-	if v.Flag.Threshold, v.Flag.Stated = trait.Threshold, trait.Threshold != nil; p.rows.onReader {
+	flag := p.flag()
+	flag.Relevance = v.Flag.Relevance
+	if v.Flag = flag; p.rows.onReader {
 		v.Trait.Claim = trait.Claim
 	}
 	return v
@@ -194,6 +203,9 @@ func (p *Plan) Train(ctx context.Context, e embed.Embedder) (*vector.Vector, *ev
 	}
 
 	v := p.describe(fit.Model, e, probes)
+	if err := p.setRoutineThreshold(ctx, e, v); err != nil {
+		return nil, nil, err
+	}
 	predictions, groupAlphas := heldOut(d, rows, fit)
 	v.Flag.Threshold = setThreshold(predictions, rows, v.Flag)
 	var shuffles []eval.Shuffle
@@ -216,7 +228,7 @@ func (p *Plan) Train(ctx context.Context, e embed.Embedder) (*vector.Vector, *ev
 	}
 
 	report := newReport(v, v.Embedder, o.scheme(), metrics, predictions, count(rows.diffs[:len(d.Pairs)], vector.Diff.Windowed))
-	if v.Flag.Threshold != nil && !v.Flag.Stated {
+	if report.Rubric = d.Trait.Rubric; v.Flag.Threshold != nil && !v.Flag.Stated && v.Flag.Routine == "" {
 		report.FalseAlarmSetting = v.Flag.FalseAlarmRate
 	}
 	report.Facts = append(report.Facts, eval.Fact{Name: "Folds", Value: fmt.Sprintf("%d, for choosing alpha and for the shuffled labels", problem.Folds)})
@@ -238,6 +250,9 @@ func (p *Plan) Train(ctx context.Context, e embed.Embedder) (*vector.Vector, *ev
 // unvalidated is [Plan.Train] for a claim with too few pairs to hold any out.
 func (p *Plan) unvalidated(ctx context.Context, e embed.Embedder) (*vector.Vector, *eval.Report, error) {
 	v, err := p.Fit(ctx, e, cmp.Or(p.options.Alpha, unvalidatedAlpha))
+	if err == nil {
+		err = p.setRoutineThreshold(ctx, e, v)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
@@ -245,6 +260,7 @@ func (p *Plan) unvalidated(ctx context.Context, e embed.Embedder) (*vector.Vecto
 		v.Validation.Scheme += ", fixed alpha"
 	}
 	report := newReport(v, v.Embedder, v.Validation.Scheme, eval.Measure(nil, nil), nil, 0)
+	report.Rubric = p.data.Trait.Rubric
 	report.Notes, report.Metrics.Warnings = slices.Insert(report.Notes, 0, unvalidatedNote(len(p.data.Pairs))), []string{}
 	return v, report, nil
 }

@@ -63,13 +63,18 @@ const FingerprintLength = 12
 
 // Flag is the rule by which an edit is flagged.
 type Flag struct {
-	// Threshold is what an edit's peak must exceed. It is nil if there were too
-	// few neutral edits to set one.
+	// Threshold is what an edit's peak must exceed. It is nil if there was nothing to set one from.
 	Threshold      *float64 `json:"threshold"`
 	FalseAlarmRate float64  `json:"false_alarm_rate"`
 	NeutralEdits   int      `json:"neutral_edits"`
 	// Stated is set if the trait's author gave the threshold. The rate and the neutral edits then had no part in it.
 	Stated bool `json:"stated,omitempty"`
+	// RateGiven is set if the rate was given to training, in place of what the trait says of the threshold.
+	RateGiven bool `json:"rate_given,omitempty"`
+	// Routine names the shipped background that set the threshold, if there were too few neutral edits for the rate.
+	Routine string `json:"routine,omitempty"`
+	// Calibration is set if a repository's commits set the threshold, after training.
+	Calibration *Calibration `json:"calibration,omitempty"`
 	// Relevance holds the weights that say how much a passage concerns the trait,
 	// in either direction. The method Paper has none.
 	Relevance []float32 `json:"relevance,omitempty"`

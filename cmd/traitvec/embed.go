@@ -82,7 +82,7 @@ func textsToEmbed(c *cli.Context) (texts []string, e embed.Embedder, err error) 
 	if e.Identity().Pooling != local.Reader {
 		d.Trait.Claim = ""
 	}
-	texts, err = trainer.Texts(d, trainer.Options{Method: methodFor(c, d), LeaveOneOut: true})
+	texts, err = trainer.Texts(d, trainer.Options{Method: methodFor(c, d), LeaveOneOut: true, RoutineThreshold: true})
 	return texts, e, err
 }
 

@@ -4,7 +4,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/traitvec/traitvec/cmd/internal/scoring"
-	"github.com/traitvec/traitvec/dataset"
 	"github.com/traitvec/traitvec/trainer"
 )
 
@@ -28,7 +27,7 @@ func runEval(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	d, err := dataset.Load(c.Context, c.Args().First(), datasetOptions(c))
+	d, err := readDataset(c, c.Args().First())
 	if err != nil {
 		return err
 	}
@@ -44,6 +43,7 @@ func runEval(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	report.Rubric = d.Trait.Rubric
 	notes, err := scoring.SeenNote(v.Embedder, d.Pairs)
 	if report.Notes = append(report.Notes, notes...); err != nil {
 		return err

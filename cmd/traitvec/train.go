@@ -11,10 +11,10 @@ import (
 
 	"github.com/traitvec/traitvec/cmd/internal/scoring"
 	"github.com/traitvec/traitvec/cmd/internal/study/memory"
+	"github.com/traitvec/traitvec/cmd/internal/study/results"
 	"github.com/traitvec/traitvec/dataset"
 	"github.com/traitvec/traitvec/embed"
 	"github.com/traitvec/traitvec/eval"
-	"github.com/traitvec/traitvec/internal/atomicfile"
 	"github.com/traitvec/traitvec/trainer"
 	"github.com/traitvec/traitvec/vector"
 )
@@ -49,6 +49,7 @@ func trainingFlags() []cli.Flag {
 	return append(readingFlags(), methodFlag(), upstreamFlag(), backgroundFlag(),
 		&cli.StringFlag{Name: "name", Usage: "the trait's `NAME`", DefaultText: "the dataset's"},
 		&cli.Float64Flag{Name: "alpha", Usage: "fix the ridge penalty at `A`", DefaultText: "chosen by held-out error"},
+		&cli.Float64Flag{Name: "false-alarm-rate", Usage: "set the threshold so that the share `R` of neutral edits is flagged", DefaultText: "the dataset's, else 0.02"},
 		&cli.StringFlag{Name: "cv", Usage: "`SCHEME`: hold out each group (grouped) or each pair (loo)", Value: "grouped"})
 }
 
@@ -59,6 +60,10 @@ func runTrain(c *cli.Context) error {
 	if cv := c.String("cv"); cv != "grouped" && cv != "loo" {
 		return fmt.Errorf("--cv is %q; use grouped or loo", cv)
 	}
+	rate, err := falseAlarmRate(c)
+	if err != nil {
+		return err
+	}
 	d, err := loadDataset(c, c.Args().First())
 	if err != nil {
 		return err
@@ -67,7 +72,9 @@ func runTrain(c *cli.Context) error {
 		return errors.New("the method paper learns nothing from background; leave out --background")
 	}
 	d.Trait.Name = cmp.Or(c.String("name"), d.Trait.Name)
-	v, report, err := train(c, d, trainer.Options{Method: methodFor(c, d), Alpha: c.Float64("alpha"), LeaveOneOut: c.String("cv") == "loo"})
+	v, report, err := train(c, d, trainer.Options{
+		Method: methodFor(c, d), Alpha: c.Float64("alpha"), LeaveOneOut: c.String("cv") == "loo", FalseAlarmRate: rate, RoutineThreshold: true,
+	})
 	if err != nil {
 		return err
 	}
@@ -120,15 +127,11 @@ func fittingProgress() func(done, total int) {
 // saveTraining writes the vector and its report, and prints the summary.
 func saveTraining(c *cli.Context, v *vector.Vector, report *eval.Report, s summary) (dir string, err error) {
 	dir = cmp.Or(c.String("output"), filepath.Join("out", filepath.Base(filepath.Join("/", v.Trait.Name))))
-	if err := report.Save(dir); err != nil {
-		return "", err
-	}
 	s.Vector = filepath.Join(dir, vector.FileName)
-	data, err := v.Encode()
-	if err != nil {
-		return "", err
+	if old, err := vector.Load(s.Vector); err == nil && old.Flag.Calibration != nil {
+		warn("the vector that this replaces was calibrated, and this one is not; run traitvec calibrate again")
 	}
-	if err := atomicfile.WriteBytes(s.Vector, data); err != nil {
+	if err := results.Save(dir, v, report); err != nil {
 		return "", err
 	}
 	defer say(fmt.Sprintf("wrote %s and %s", s.Vector, filepath.Join(dir, "report.html")))

@@ -12,6 +12,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/traitvec/traitvec/cmd/internal/study/calibrate"
 	"github.com/traitvec/traitvec/cmd/internal/study/verify"
 	"github.com/traitvec/traitvec/internal/plain"
 	"github.com/traitvec/traitvec/vector"
@@ -25,6 +26,7 @@ func verifyCommand() *cli.Command {
 		ArgsUsage:   "DATASET",
 		Flags: embedderFlags(upstreamFlag(), backgroundFlag(), jsonFlag(),
 			&cli.StringFlag{Name: "vector", Usage: "the stored vector's `PATH`", DefaultText: "DATASET/" + vector.FileName},
+			&cli.StringFlag{Name: "repo", Usage: "repeat the vector's calibration on the repository in `DIR`"},
 			&cli.Float64Flag{Name: "tolerance", Usage: "let the weights differ by the share `T` of their length", Value: verify.DefaultTolerance}),
 		Action: runVerify,
 	}
@@ -60,7 +62,14 @@ func runVerify(c *cli.Context) error {
 			return err
 		}
 	}
-	report, err := verify.Run(c.Context, d, stored, verify.Options{Open: opener(c), Tolerance: tolerance, Progress: fittingProgress()})
+	o := verify.Options{Open: opener(c), Tolerance: tolerance, Progress: fittingProgress()}
+	if c.IsSet("repo") {
+		if stored.Flag.Calibration == nil {
+			return fmt.Errorf("%s was not calibrated; leave out --repo", path)
+		}
+		o.History = func(paths []string) ([]*calibrate.Commit, error) { return readCommits(c, paths) }
+	}
+	report, err := verify.Run(c.Context, d, stored, o)
 	if err != nil {
 		return err
 	}
@@ -89,6 +98,11 @@ func formatVerification(path string, r *verify.Report) string {
 	}
 	for _, d := range r.Differences {
 		out += fmt.Sprintf("  %s: %s\n", d.What, plain.Line(d.Detail))
+	}
+	if r.Verified && r.Calibration == verify.Recorded {
+		out += "  The threshold was calibrated after training, and agrees with its record; --repo would check that against the history.\n"
+	} else if r.Verified && r.Calibration == verify.Repeated {
+		out += "  The threshold was calibrated after training, and the same commits give it again.\n"
 	}
 	if len(r.NotCompared) > 0 {
 		out += "  Not compared, since another procedure validated this vector: the choice of alpha, the threshold and the held-out figures.\n" +

@@ -9,6 +9,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/traitvec/traitvec/cmd/internal/study/calibrate"
 	"github.com/traitvec/traitvec/cmd/internal/study/compare"
 	"github.com/traitvec/traitvec/cmd/internal/study/memory"
 	"github.com/traitvec/traitvec/dataset"
@@ -31,6 +32,8 @@ type Options struct {
 	// Tolerance bounds ‖stored − retrained‖ / ‖retrained‖ for the weights, and
 	// the absolute difference for the threshold and the intercept.
 	Tolerance float64
+	// History, if set, returns a repository's commits, within some paths. A calibration is then repeated on them.
+	History func(paths []string) ([]*calibrate.Commit, error)
 	// Progress is passed to the trainer.
 	Progress func(done, total int)
 }
@@ -39,7 +42,7 @@ type Options struct {
 type Report struct {
 	Trait    string `json:"trait"`
 	Verified bool   `json:"verified"`
-	// Identical says that retraining gives the same bytes.
+	// Identical says that retraining gives the same bytes, but for any calibration.
 	Identical bool    `json:"identical"`
 	Tolerance float64 `json:"tolerance"`
 	// Distance is that of the weights. It is nil if nothing was retrained.
@@ -52,11 +55,13 @@ type Report struct {
 	Precision string `json:"precision"`
 	// NotCompared lists what was not trained again, because another procedure validated the stored vector.
 	NotCompared []string `json:"not_compared"`
+	// Calibration is "recorded" if a calibrated threshold was held to its own record, and "repeated" if to the history too.
+	Calibration string `json:"calibration,omitempty"`
 }
 
 // A Difference is one reason why a vector is not verified.
 type Difference struct {
-	// What is data, model, trait, alpha, weights, relevance, intercept, threshold, metric or floor.
+	// What is data, model, trait, alpha, weights, relevance, intercept, threshold, calibration, metric or floor.
 	What   string `json:"what"`
 	Detail string `json:"detail"`
 }
@@ -86,8 +91,21 @@ func Run(ctx context.Context, d *dataset.Dataset, stored *vector.Vector, o Optio
 		r.add("model", "%v", refusal)
 		return r, ctx.Err()
 	}
+	if stored.Flag.Calibration != nil {
+		if err := r.checkCalibration(ctx, e, stored, o.History); err != nil {
+			return nil, err
+		}
+		stored = new(*stored)
+		stored.Flag = stored.Flag.AsTrained()
+	}
 	scheme := stored.Validation.Scheme
-	training := trainer.Options{Method: stored.Method, LeaveOneOut: strings.Contains(scheme, "leave-one-out"), Progress: o.Progress, Reserve: memory.Reserve}
+	training := trainer.Options{
+		Method: stored.Method, LeaveOneOut: strings.Contains(scheme, "leave-one-out"), RoutineThreshold: stored.Flag.Routine != "",
+		Progress: o.Progress, Reserve: memory.Reserve,
+	}
+	if stored.Flag.RateGiven {
+		training.FalseAlarmRate = stored.Flag.FalseAlarmRate
+	}
 	if strings.Contains(scheme, "fixed alpha") {
 		training.Alpha = stored.Alpha
 	}
