@@ -1,11 +1,10 @@
 // Package gitrepo reads a repository through the git program, and never writes
 // to it. Paths are slash-separated and relative to the top of the working tree.
+// No result depends on the user's git settings.
 package gitrepo
 
 import (
 	"bufio"
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,7 +13,6 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -32,6 +30,7 @@ type Repo struct {
 	Shallow bool
 
 	ctx    context.Context
+	env    []string
 	prefix string // the folder given to Open, from Root
 
 	batch    *exec.Cmd
@@ -41,7 +40,7 @@ type Repo struct {
 
 // Open finds the repository that holds dir. Cancelling ctx ends its processes.
 func Open(ctx context.Context, dir string) (*Repo, error) {
-	r := &Repo{Root: dir, ctx: ctx}
+	r := &Repo{Root: dir, ctx: ctx, env: environment(dir)}
 	out, err := r.run("rev-parse", "--is-shallow-repository", "--show-toplevel", "--show-prefix")
 	if errors.Is(err, exec.ErrNotFound) {
 		return nil, fmt.Errorf("%w; install git", err)
@@ -62,31 +61,6 @@ func (r *Repo) Close() {
 		_ = r.batch.Wait()
 		r.batch = nil
 	}
-}
-
-// command prepares git. Paths are not patterns, and no diff driver runs.
-func (r *Repo) command(args ...string) *exec.Cmd {
-	if args[0] == "log" || strings.HasPrefix(args[0], "diff") {
-		args = slices.Concat(args[:1], []string{"--no-ext-diff", "--no-textconv"}, args[1:])
-	}
-	global := []string{"-C", r.Root, "--literal-pathspecs", "--no-replace-objects", "--no-optional-locks", "-c", "core.fsmonitor=false"}
-	return exec.CommandContext(r.ctx, "git", append(global, args...)...)
-}
-
-// run returns git's output without its last line break.
-func (r *Repo) run(args ...string) (string, error) {
-	out, err := r.command(args...).Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		err = fmt.Errorf("git %s: %s", args[0], cmp.Or(string(bytes.TrimSpace(exit.Stderr)), exit.Error()))
-	}
-	return strings.TrimSuffix(string(out), "\n"), err
-}
-
-// fields is run for output in which NUL ends each field.
-func (r *Repo) fields(args ...string) ([]string, error) {
-	out, err := r.run(args...)
-	fields := strings.Split(out, "\x00")
-	return fields[:len(fields)-1], err
 }
 
 // Commit returns the ID of the commit that a user's revision names. Other

@@ -2,6 +2,8 @@ package gitrepo
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 )
 
@@ -23,7 +25,7 @@ type Entry struct {
 
 // Tree lists a commit's entries by path.
 func (r *Repo) Tree(commit string) (map[string]Entry, error) {
-	records, err := r.fields("ls-tree", "-r", "-z", commit)
+	records, err := fields(r.run("ls-tree", "-r", "-z", commit))
 	entries := make(map[string]Entry, len(records))
 	for _, record := range records {
 		about, path, _ := strings.Cut(record, "\t")
@@ -35,7 +37,7 @@ func (r *Repo) Tree(commit string) (map[string]Entry, error) {
 
 // Index lists the staged entries by path.
 func (r *Repo) Index() (map[string]Entry, error) {
-	records, err := r.fields("ls-files", "--stage", "-t", "-z")
+	records, err := fields(r.run("ls-files", "--stage", "-t", "-z"))
 	entries := make(map[string]Entry, len(records))
 	for _, record := range records {
 		about, path, _ := strings.Cut(record, "\t")
@@ -48,10 +50,29 @@ func (r *Repo) Index() (map[string]Entry, error) {
 	return entries, err
 }
 
-// Unstaged lists the paths where the working tree differs from the index, and
-// the untracked ones that are not ignored. A nested repository ends in a slash.
-func (r *Repo) Unstaged() ([]string, error) {
-	return r.fields("ls-files", "--modified", "--others", "--exclude-standard", "-z")
+// litter is what systems and editors leave in folders. People hide it with a
+// global ignore file, which does not count here.
+var litter = []string{".DS_Store", "._*", "Thumbs.db", "desktop.ini", ".*.sw[a-p]", "*~", ".#*", `\#*#`}
+
+// Unstaged lists the paths where the working tree may differ from the index, and the
+// untracked ones that the repository does not ignore. A nested repository ends in a slash.
+func (r *Repo) Unstaged() (paths []string, err error) {
+	args := []string{"ls-files", "-v", "--cached", "--modified", "--others", "--exclude-standard", "-z"}
+	for _, pattern := range litter {
+		args = append(args, "--exclude="+pattern, "--exclude=!"+pattern+"/")
+	}
+	records, err := fields(r.run(args...))
+	for _, record := range records {
+		switch tag, path, _ := strings.Cut(record, " "); tag {
+		case "C", "c", "?":
+			paths = append(paths, path)
+		case "h", "S", "s": // assume-unchanged and skip-worktree keep git from looking
+			if info, err := os.Lstat(filepath.Join(r.Root, path)); err == nil && !info.IsDir() || err != nil && tag == "h" {
+				paths = append(paths, path)
+			}
+		}
+	}
+	return paths, err
 }
 
 // SubmoduleHead returns the commit that is checked out in a nested repository.

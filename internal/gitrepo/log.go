@@ -15,51 +15,50 @@ type LogEntry struct {
 	Changes []Change
 }
 
-// A Change takes the file at From to Path, where it is the Entry. An addition
-// has no From, and a deletion no Path.
+// A Change leaves the Entry at a path, or deletes the path if that is zero. Git
+// is not asked for renames: settings, attributes and unrelated files sway it.
 type Change struct {
-	From, Path string
+	Path  string
+	Added bool
 	Entry
 }
 
-// Log returns the first-parent history of a commit, oldest first, from one run
-// of git. A merge holds all that it brought in. A shallow clone is refused.
+// Log returns the first-parent history of a commit, oldest first, without reading
+// a blob. A merge holds all that it brought in. A shallow clone is refused.
 func (r *Repo) Log(commit string) ([]LogEntry, error) {
 	if r.Shallow {
 		return nil, ErrShallow
 	}
-	fields, err := r.fields("log", "--first-parent", "--diff-merges=first-parent", "--reverse", "--root",
-		"--raw", "-z", "--no-abbrev", "--find-renames", "-l0", "--ignore-submodules=none",
-		"--no-color", "--no-show-signature", "--encoding=UTF-8", "--format=%H%x00%ct%x00%s", commit, "--")
+	ids, err := r.run("rev-list", "--first-parent", "--reverse", commit, "--")
+	if err != nil {
+		return nil, err
+	}
+	var pairs strings.Builder
+	parent := ""
+	for id := range strings.FieldsSeq(ids) {
+		fmt.Fprintln(&pairs, strings.TrimSpace(id+" "+parent))
+		parent = id
+	}
+	rest, err := fields(r.runWith(pairs.String(), "diff-tree", "--stdin", "--root", "--always", "-r", "-z",
+		"--ignore-submodules=none", "--encoding=UTF-8", "--format=%H%x00%ct%x00%s"))
 	if err != nil {
 		return nil, err
 	}
 	var log []LogEntry
-	for len(fields) > 0 {
-		about := strings.Fields(fields[0]) // a commit's ID; or two modes, two IDs and a status
-		size := 3
-		if len(about) == 5 && about[4][0] != 'R' {
-			size = 2
+	for len(rest) > 0 {
+		switch about := strings.Fields(rest[0]); {
+		case len(about) == 1 && len(rest) >= 3: // a commit's ID, then its time and its subject
+			seconds, _ := strconv.ParseInt(rest[1], 10, 64) // git prints nothing for a damaged date
+			log, rest = append(log, LogEntry{ID: about[0], Time: time.Unix(seconds, 0).UTC(), Subject: rest[2]}), rest[3:]
+		case len(about) == 5 && len(rest) >= 2 && len(log) > 0: // two modes, two IDs and a status, then a path
+			c, last := Change{Path: rest[1], Added: about[4] == "A"}, &log[len(log)-1]
+			if about[4] != "D" {
+				c.Entry = Entry{Mode: about[1], ID: about[3]}
+			}
+			last.Changes, rest = append(last.Changes, c), rest[2:]
+		default:
+			return nil, fmt.Errorf("git diff-tree: unexpected output %.80q", rest[0])
 		}
-		if len(fields) < size || len(about) != 1 && (len(about) != 5 || len(log) == 0) {
-			return nil, fmt.Errorf("git log: unexpected output %.80q", fields[0])
-		}
-		record := fields[:size]
-		fields = fields[size:]
-		if len(about) == 1 {
-			seconds, _ := strconv.ParseInt(record[1], 10, 64) // git prints nothing for a damaged date
-			log = append(log, LogEntry{ID: about[0], Time: time.Unix(seconds, 0).UTC(), Subject: record[2]})
-			continue
-		}
-		c := Change{From: record[1], Path: record[size-1], Entry: Entry{Mode: about[1], ID: about[3]}}
-		switch about[4] {
-		case "A":
-			c.From = ""
-		case "D":
-			c.Path, c.Entry = "", Entry{}
-		}
-		last := &log[len(log)-1]
-		last.Changes = append(last.Changes, c)
 	}
 	return log, nil
 }

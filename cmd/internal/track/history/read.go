@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"path"
 	"slices"
 	"strings"
 
@@ -36,7 +35,11 @@ func Read(repo *gitrepo.Repo, p *project.Project, paths []string) ([]*File, erro
 	if err != nil {
 		return nil, err
 	}
-	files := follow(log, p.Config, present)
+	read := func(v *Version) error { return v.read(repo) }
+	files, err := follow(log, p.Config, present, read)
+	if err != nil {
+		return nil, err
+	}
 	assignSkills(files, present)
 	if len(files) == 0 {
 		return nil, fmt.Errorf("no agent file was ever committed; commit one, or list yours under include in %s", project.ConfigFile)
@@ -46,7 +49,7 @@ func Read(repo *gitrepo.Repo, p *project.Project, paths []string) ([]*File, erro
 	}
 	for _, f := range files {
 		for _, v := range f.Versions {
-			if err := v.read(repo); err != nil {
+			if err := read(v); err != nil {
 				return nil, err
 			}
 		}
@@ -89,74 +92,6 @@ func ReadEdits(ctx context.Context, dir string, paths []string) (edits []Edit, u
 	return edits, unreadable, err
 }
 
-// follow sorts the changes to agent files by file. A rename to or from a path
-// that is no agent file is an addition or a deletion. A file that comes back
-// to its path goes on with its history.
-func follow(log []gitrepo.LogEntry, config project.Config, present map[string]bool) (files []*File) {
-	skills := map[string]bool{}
-	for _, commit := range log {
-		for _, c := range commit.Changes {
-			if project.IsSkill(c.Path) {
-				skills[path.Dir(c.Path)] = true
-			}
-		}
-	}
-	watched := func(name string) bool {
-		return name != "" && (present[name] || config.Watches(name, func(dir string) bool { return skills[dir] }))
-	}
-	at := map[string]*File{}
-	for order, commit := range log {
-		for _, c := range commit.Changes {
-			v := &Version{Commit: commit.ID, Time: commit.Time, Subject: commit.Subject, Path: c.Path, Change: modified, order: order, entry: c.Entry}
-			switch was, is := watched(c.From), watched(c.Path); {
-			case !was && !is:
-				continue
-			case !was:
-				v.Change = added
-			case !is:
-				v.Change, v.Path, v.entry = deleted, c.From, gitrepo.Entry{}
-			case c.From != c.Path:
-				v.Change, v.From = renamed, c.From
-				at[c.Path] = at[c.From]
-				delete(at, c.From)
-			}
-			if at[v.Path] == nil {
-				at[v.Path] = &File{}
-				files = append(files, at[v.Path])
-			}
-			at[v.Path].Versions = append(at[v.Path].Versions, v)
-		}
-	}
-	nameFiles(files)
-	return files
-}
-
-// assignSkills gives each file to the nearest SKILL.md beside or above it. A
-// file that agents still read goes only to a SKILL.md that is still there.
-func assignSkills(files []*File, present map[string]bool) {
-	mains, since := map[string]*File{}, map[string]int{}
-	for _, f := range files {
-		for _, v := range f.Versions {
-			if dir := path.Dir(v.Path); project.IsSkill(v.Path) && v.order >= since[dir] {
-				mains[dir], since[dir] = f, v.order
-			}
-		}
-	}
-	isPresent := func(f *File) bool { return f.last().Change != deleted && present[f.last().Path] }
-	for _, f := range files {
-		f.skill = f
-		name := f.last().Path
-		for dir := name; dir != "." && f.skill == f && !project.IsSkill(name); {
-			dir = path.Dir(dir)
-			m := mains[dir]
-			if m != nil && project.IsSkill(m.last().Path) && (!isPresent(f) || isPresent(m) && path.Dir(m.last().Path) == dir) {
-				f.skill = m
-			}
-		}
-		f.gone = !isPresent(f)
-	}
-}
-
 // keep returns the files of the skills that the paths name, or all if there are none.
 func keep(files []*File, paths []string) ([]*File, error) {
 	wanted := map[*File]bool{}
@@ -176,6 +111,9 @@ func keep(files []*File, paths []string) ([]*File, error) {
 
 // read fills in the version's text and digest, or why it has no text.
 func (v *Version) read(repo *gitrepo.Repo) error {
+	if v.SHA256 != "" {
+		return nil
+	}
 	switch v.entry.Mode {
 	case "":
 		return nil
