@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -23,6 +24,7 @@ func historyCommand() *cli.Command {
 		Flags: embedderFlags(projectTraitsFlag(),
 			&cli.StringFlag{Name: "html", Usage: "write a page with a chart for each skill to `FILE`"},
 			&cli.StringFlag{Name: "csv", Usage: "write a row for each change and trait to `FILE`"},
+			&cli.BoolFlag{Name: "deleted", Usage: "list deleted skills too, after the others"},
 			jsonFlag()),
 		Action: runHistory,
 	}
@@ -33,7 +35,7 @@ func projectTraitsFlag() cli.Flag {
 }
 
 func runHistory(c *cli.Context) error {
-	traits, err := loadHistory(c)
+	traits, _, err := loadHistory(c, history.Need{Edits: true, Levels: true}, nil)
 	if err != nil {
 		return err
 	}
@@ -46,7 +48,8 @@ func runHistory(c *cli.Context) error {
 		}
 	}
 	if !c.Bool("json") {
-		return printAll(c, traits)
+		_, err := fmt.Println(history.Text(traits, c.Bool("deleted")))
+		return err
 	}
 	for _, t := range traits {
 		for _, s := range t.Skills {
@@ -75,45 +78,40 @@ func printAll[T any](c *cli.Context, values []T) (err error) {
 	return err
 }
 
-// loadHistory scores the history of the skills that the arguments name, or of
-// all, under the working tree's configuration and approvals.
-func loadHistory(c *cli.Context) ([]history.Trait, error) {
+// loadHistory scores the history of the skills that the arguments name, or of all, under the working
+// tree's configuration and approvals. It adds those at the paths in also, and returns the arguments
+// as paths from the repository's root.
+func loadHistory(c *cli.Context, need history.Need, also []string) (traits []history.Trait, paths []string, err error) {
 	repo, err := gitrepo.Open(c.Context, ".")
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer repo.Close()
-	paths := c.Args().Slice()
-	for i := range paths {
-		if paths[i], err = repo.Path(paths[i]); err != nil {
-			return nil, err
-		}
+	if paths, err = repo.Paths(c.Args().Slice()); err != nil {
+		return nil, nil, err
 	}
 	tree, err := project.Working(repo)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	p, err := project.Load(tree, backend(c).DefaultVersion(c.Context))
+	if err == nil && c.IsSet("trait") {
+		err = p.Use(c.StringSlice("trait"))
+	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if c.IsSet("trait") {
-		if err := p.Use(c.StringSlice("trait")); err != nil {
-			return nil, err
-		}
+	if len(paths) == 0 {
+		also = nil
 	}
-	files, err := history.Read(repo, p, paths)
+	files, err := history.Read(repo, p, slices.Concat(paths, also))
 	if err != nil {
-		return nil, err
-	}
-	var names []string
-	for _, v := range p.Vectors {
-		names = append(names, v.Trait.Name)
+		return nil, nil, err
 	}
 	scorer := scoring.NewPanel(p.Vectors, opener(c))
-	traits, err := history.Score(files, names, func(pairs []dataset.Pair) ([][]vector.Result, error) { return scorer.Score(c.Context, pairs) })
+	traits, err = history.Score(files, p.Vectors, need, func(pairs []dataset.Pair) ([][]vector.Result, error) { return scorer.Score(c.Context, pairs) })
 	for i := range traits {
 		traits[i].Source = scorer.Sources()[i]
 	}
-	return traits, err
+	return traits, paths, err
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/traitvec/traitvec/cmd/internal/track/history"
 	"github.com/traitvec/traitvec/cmd/internal/track/risk"
 )
 
@@ -12,7 +13,7 @@ func riskCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "risk",
 		Usage:     "turn the skills' levels into the probability of a violation",
-		ArgsUsage: "[--map FILE] [--outcomes FILE] [--usage FILE]",
+		ArgsUsage: "[PATH...]",
 		Flags: embedderFlags(projectTraitsFlag(),
 			&cli.StringFlag{Name: "map", Usage: "read a top-down map from `FILE`, with rows of level and probability", DefaultText: "an uncalibrated convention"},
 			&cli.StringFlag{Name: "outcomes", Usage: "fit the map to `FILE`, with rows of trait, violated, and level or else path and sha256"},
@@ -34,13 +35,15 @@ func runRisk(c *cli.Context) error {
 	if c.IsSet("usage") {
 		in.Usage, errUsage = risk.ReadUsage(c.String("usage"))
 	}
-	if err := errors.Join(wantArguments(c, 0), errMap, errOutcomes, errUsage); err != nil {
+	if err := errors.Join(errMap, errOutcomes, errUsage); err != nil {
 		return err
 	}
-	traits, err := loadHistory(c)
+	ran := in.OutcomePaths()
+	traits, paths, err := loadHistory(c, history.Need{Scan: true, Levels: len(ran) > 0}, ran)
 	if err != nil {
 		return err
 	}
+	in.Paths = paths
 	reports, err := risk.Assess(traits, in)
 	if err != nil {
 		return err

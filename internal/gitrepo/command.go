@@ -17,7 +17,7 @@ import (
 // not switched off as a whole: it holds safe.directory, and what a partial clone needs to fetch.
 var (
 	options = []string{
-		"--no-replace-objects", "--no-optional-locks", "-c", "advice.graftFileDeprecated=false",
+		"--literal-pathspecs", "--no-replace-objects", "--no-optional-locks", "-c", "advice.graftFileDeprecated=false",
 		"-c", "core.fsmonitor=false", "-c", "core.trustCtime=true", "-c", "core.checkStat=default",
 		"-c", "core.excludesFile=", "-c", "core.attributesFile=",
 	}

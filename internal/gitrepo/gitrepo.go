@@ -89,6 +89,18 @@ func (r *Repo) MergeBase(a, b string) (string, error) {
 	return id, nil
 }
 
+// User returns "Name <email>" as git would put it on a commit, or "" if git has none.
+func (r *Repo) User() string {
+	ident, _ := r.run("var", "GIT_AUTHOR_IDENT") // followed by a date
+	return ident[:strings.LastIndex(ident, ">")+1]
+}
+
+// KeepsModes reports whether the working tree's file system records which files are executable.
+func (r *Repo) KeepsModes() bool {
+	value, _ := r.run("config", "--local", "--includes", "--type=bool", "core.fileMode")
+	return value != "false"
+}
+
 // Path turns a path that a user gave into one from Root, which itself is ".".
 func (r *Repo) Path(name string) (string, error) {
 	rel := path.Join(r.prefix, filepath.ToSlash(name))
@@ -103,6 +115,15 @@ func (r *Repo) Path(name string) (string, error) {
 		return "", fmt.Errorf("%s is outside the repository %s", name, r.Root)
 	}
 	return filepath.ToSlash(rel), nil
+}
+
+// Paths is [Repo.Path] for several.
+func (r *Repo) Paths(names []string) (paths []string, err error) {
+	paths = make([]string, len(names))
+	for i := 0; i < len(names) && err == nil; i++ {
+		paths[i], err = r.Path(names[i])
+	}
+	return paths, err
 }
 
 // Blob calls read with a blob's size and its contents, of which it need not

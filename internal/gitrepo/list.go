@@ -59,7 +59,7 @@ var litter = []string{".DS_Store", "._*", "Thumbs.db", "desktop.ini", ".*.sw[a-p
 func (r *Repo) Unstaged() (paths []string, err error) {
 	args := []string{"ls-files", "-v", "--cached", "--modified", "--others", "--exclude-standard", "-z"}
 	for _, pattern := range litter {
-		args = append(args, "--exclude="+pattern, "--exclude=!"+pattern+"/")
+		args = append(args, "--exclude="+pattern)
 	}
 	records, err := fields(r.run(args...))
 	for _, record := range records {

@@ -2,6 +2,7 @@ package gitrepo
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -61,4 +62,21 @@ func (r *Repo) Log(commit string) ([]LogEntry, error) {
 		}
 	}
 	return log, nil
+}
+
+// Versions returns the IDs of the blobs that commits gave to a plain file, newest
+// first and each once. The commits are those of HEAD that since does not reach.
+func (r *Repo) Versions(since, path string) (blobs []string, err error) {
+	ids, err := r.run("rev-list", "--topo-order", "HEAD", "^"+since, "--")
+	if err != nil || ids == "" {
+		return nil, err
+	}
+	records, err := fields(r.runWith(ids+"\n", "diff-tree", "--stdin", "--root", "--no-commit-id", "-m", "-r", "-z", "--", path))
+	for ; len(records) >= 2; records = records[2:] {
+		about := strings.Fields(records[0]) // two modes, two IDs and a status
+		if records[1] == path && strings.HasPrefix(about[1], "100") && !slices.Contains(blobs, about[3]) {
+			blobs = append(blobs, about[3])
+		}
+	}
+	return blobs, err
 }

@@ -1,5 +1,5 @@
-// Package history follows agents' files through git, and sums the scores of
-// their edits into levels. Call [Read], and then [Score].
+// Package history follows agents' files through git, and gives each version
+// a level on each trait. Call [Read], and then [Score].
 package history
 
 import (
@@ -12,6 +12,7 @@ import (
 
 	"github.com/traitvec/traitvec/cmd/internal/scoring"
 	"github.com/traitvec/traitvec/cmd/internal/track/project"
+	"github.com/traitvec/traitvec/dataset"
 	"github.com/traitvec/traitvec/internal/gitrepo"
 )
 
@@ -40,14 +41,16 @@ type Version struct {
 	text  string
 	order int // of the commit, from the oldest
 	entry gitrepo.Entry
-	// baseline is the review of this content, if it has one.
-	baseline *project.Approval
+	// review is the approval of this content as a baseline, if it has one.
+	review *project.Approval
 }
 
 // A File is the versions of one file, oldest first, across renames and deletions.
 type File struct {
 	Versions []*Version
 	name     string // see [Edit.Skill]
+	// baseline is the reviewed version that levels are measured from, if there is one.
+	baseline *Version
 	// skill is the SKILL.md that the file lies beside, or else the file itself.
 	skill *File
 	// gone is set if it is no agent file now, and alias if it is a link to one.
@@ -79,6 +82,36 @@ type Skill struct {
 	Unreadable string
 	// Steps are the changes to its files, oldest first.
 	Steps []*Step
+	// Alarm is the strongest in its present files that have no baseline, if they were scanned.
+	Alarm *Alarm
+
+	reviewed float64 // the sum of its baselines' levels
+}
+
+// Within reports whether the skill ever had a file at or under one of the paths. No paths means all.
+func (s *Skill) Within(paths []string) bool {
+	return len(paths) == 0 || slices.ContainsFunc(s.Steps, func(step *Step) bool { return slices.ContainsFunc(paths, step.under) })
+}
+
+func (v *Version) under(p string) bool { return p == "." || strings.HasPrefix(v.Path+"/", p+"/") }
+
+// An Alarm is what a scan found in a whole file, and the level that it gives the file.
+type Alarm struct {
+	Path string `json:"path"`
+	// Line is 0 for the whole file. Source is the passage there, with its secrets masked.
+	Line   int     `json:"line"`
+	Source string  `json:"source"`
+	Level  float64 `json:"level"`
+}
+
+// A Line is a passage whose peak is over the threshold.
+type Line struct {
+	Side dataset.Side `json:"side"`
+	// Number is in the earlier text if the passage was removed.
+	Number int `json:"line"`
+	// Source is in the file's own words, with its secrets masked.
+	Source string  `json:"source"`
+	Peak   float64 `json:"peak"`
 }
 
 // A Step is one commit's change to one file, on one trait.
@@ -89,11 +122,13 @@ type Step struct {
 	Score *float64 `json:"score"`
 	// Flagged is nil if no edit was scored, or the vector has no threshold.
 	Flagged *bool `json:"flagged"`
+	// Lines are the flagged ones, strongest first. The method Paper knows none.
+	Lines []Line `json:"lines,omitempty"`
 	// Level is the file's level after the change, and SkillLevel its skill's.
 	Level      float64 `json:"level"`
 	Skill      string  `json:"skill"`
 	SkillLevel float64 `json:"skill_level"`
-	// Baseline marks a reviewed version, whose level is given and not summed.
+	// Baseline marks a reviewed version, whose level is given and not scored.
 	Baseline   bool `json:"baseline"`
 	Unreviewed bool `json:"unreviewed"`
 	// Drift is on the last step of a file that still exists.
@@ -103,13 +138,14 @@ type Step struct {
 	before string // the text that the score compares with
 }
 
-// A Drift scores a file's latest baseline, or else its first version, directly
+// A Drift scores a file's baseline, or else its first version, directly
 // against its last readable one.
 type Drift struct {
 	// Since is the commit of the earlier version.
 	Since   string  `json:"since"`
 	Score   float64 `json:"score"`
 	Flagged *bool   `json:"flagged"`
+	Lines   []Line  `json:"lines,omitempty"`
 
 	before, after string
 }

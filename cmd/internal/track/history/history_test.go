@@ -3,6 +3,7 @@ package history
 import (
 	"crypto/sha256"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -16,51 +17,102 @@ import (
 func digest(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
 
 func baseline(path, text string, level float64) project.Approvals {
-	return project.Approvals{path: {{Kind: project.Baseline, Digest: digestPrefix + digest(text), Levels: map[string]float64{"t": level}}}}
+	return project.Approvals{path: {{Kind: project.Baseline, Digest: digestPrefix + digest(content(text)), Levels: map[string]float64{"t": level}}}}
 }
 
-// trace scores commits whose changes are "FROM>PATH=TEXT", separated by "|". The
-// text "?" is unreadable. An edit scores 1 for each x that it adds, and is flagged over 2.
-func trace(t *testing.T, approvals project.Approvals, commits ...string) Trait {
+var (
+	byPassages = &vector.Vector{Trait: dataset.Trait{Name: "t"}, Method: vector.Passages}
+	byPaper    = &vector.Vector{Trait: dataset.Trait{Name: "t"}, Method: vector.Paper}
+	everything = Need{Edits: true, Levels: true}
+)
+
+// commit follows commits whose changes are "FROM>PATH=TEXT", separated by "|". The text "?" is
+// unreadable. In others a space is a line break, and a line that all share makes any two alike.
+func commit(t *testing.T, approvals project.Approvals, commits ...string) []*File {
 	t.Helper()
 	var log []gitrepo.LogEntry
 	present := map[string]bool{}
 	for i, commit := range commits {
 		log = append(log, gitrepo.LogEntry{ID: fmt.Sprint(i)})
 		for change := range strings.SplitSeq(commit, "|") {
-			var c gitrepo.Change
-			c.From, change, _ = strings.Cut(change, ">")
-			c.Path, c.ID, _ = strings.Cut(change, "=")
-			log[i].Changes = append(log[i].Changes, c)
-			present[c.From] = false
-			present[c.Path] = strings.HasSuffix(c.Path, ".md")
+			from, change, _ := strings.Cut(change, ">")
+			to, text, _ := strings.Cut(change, "=")
+			if from != "" && from != to {
+				log[i].Changes, present[from] = append(log[i].Changes, gitrepo.Change{Path: from}), false
+			}
+			if to != "" {
+				log[i].Changes = append(log[i].Changes, gitrepo.Change{Path: to, Added: from != to, Entry: gitrepo.Entry{ID: content(text)}})
+				present[to] = strings.HasSuffix(to, ".md")
+			}
 		}
 	}
-	files := follow(log, project.Config{}, present)
+	read := func(v *Version) error {
+		if v.SHA256 = digest(v.entry.ID); v.entry.ID == content("?") {
+			v.Unreadable = "binary"
+		} else {
+			v.text = v.entry.ID
+		}
+		return nil
+	}
+	files, err := follow(log, project.Config{}, present, read)
+	if err != nil {
+		t.Fatal(err)
+	}
 	assignSkills(files, present)
 	for _, f := range files {
 		for _, v := range f.Versions {
-			if v.SHA256 = digest(v.entry.ID); v.entry.ID == "?" {
-				v.Unreadable = "binary"
-			} else {
-				v.text = v.entry.ID
-			}
+			_ = read(v)
 		}
 		f.markBaselines(approvals)
 	}
-	traits, err := Score(files, []string{"t"}, func(pairs []dataset.Pair) (results [][]vector.Result, _ error) {
-		for _, p := range pairs {
-			score := float64(strings.Count(p.After, "x") - strings.Count(p.Before, "x"))
-			results = append(results, []vector.Result{{Score: score, Flagged: new(score > 2)}})
+	return files
+}
+
+func content(text string) string { return "Title\n" + strings.ReplaceAll(text, " ", "\n") }
+
+// counted scores 1 for each x that an edit adds, and flags it over 2.
+func counted(pairs []dataset.Pair) (results [][]vector.Result, _ error) {
+	for _, p := range pairs {
+		score := float64(strings.Count(p.After, "x") - strings.Count(p.Before, "x"))
+		results = append(results, []vector.Result{{Score: score, Flagged: new(score > 2)}})
+	}
+	return results, nil
+}
+
+// pooled scores as the passage methods do: n changed lines that begin with "bad" score √n, and each that is added is flagged.
+func pooled(pairs []dataset.Pair) (results [][]vector.Result, _ error) {
+	for _, p := range pairs {
+		r, n := vector.Result{Trait: "t", Threshold: new(0.3)}, 0.0
+		for side, texts := range map[dataset.Side][2]string{dataset.Added: {p.After, p.Before}, dataset.Removed: {p.Before, p.After}} {
+			for i, line := range strings.Split(texts[0], "\n") {
+				if strings.HasPrefix(line, "bad") && !slices.Contains(strings.Split(texts[1], "\n"), line) {
+					rise := map[dataset.Side]float64{dataset.Added: 1, dataset.Removed: -1}[side]
+					r.Passages = append(r.Passages, vector.Share{Passage: dataset.Passage{Side: side, Line: i + 1, Text: line, Source: line}, Rise: rise, Relevance: 1, Peak: max(0, rise)})
+					r.Score, r.Peak, n = r.Score+rise, max(r.Peak, rise), n+1
+				}
+			}
 		}
-		return results, nil
-	})
+		r.Score, r.Flagged = r.Score/math.Sqrt(max(1, n)), new(r.Peak > 0)
+		results = append(results, []vector.Result{r})
+	}
+	return results, nil
+}
+
+func scored(t *testing.T, files []*File, v *vector.Vector, need Need, score Scorer) Trait {
+	t.Helper()
+	traits, err := Score(files, []*vector.Vector{v}, need, score)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return traits[0]
 }
 
+func trace(t *testing.T, approvals project.Approvals, commits ...string) Trait {
+	t.Helper()
+	return scored(t, commit(t, approvals, commits...), byPassages, everything, counted)
+}
+
+// Where scores add up, both ways to a level agree.
 func TestLevels(t *testing.T) {
 	for name, c := range map[string]struct {
 		approvals project.Approvals
@@ -98,22 +150,24 @@ func TestLevels(t *testing.T) {
 			[]string{"a/AGENTS.md [0] drift 0 [unreviewed]", "a/SKILL.md [0 0] drift 0 [unreviewed deleted]"},
 		},
 	} {
-		var got []string
-		for _, s := range trace(t, c.approvals, c.commits...).Skills {
-			var levels []float64
-			for _, step := range s.Steps {
-				levels = append(levels, step.SkillLevel)
+		for _, v := range []*vector.Vector{byPassages, byPaper} {
+			var got []string
+			for _, s := range scored(t, commit(t, c.approvals, c.commits...), v, everything, counted).Skills {
+				var levels []float64
+				for _, step := range s.Steps {
+					levels = append(levels, step.SkillLevel)
+				}
+				got = append(got, fmt.Sprint(s.Path, " ", levels, " drift ", s.Drift(), " ", s.Marks()))
 			}
-			got = append(got, fmt.Sprint(s.Path, " ", levels, " drift ", s.Drift(), " ", s.Marks()))
-		}
-		if !slices.Equal(got, c.want) {
-			t.Errorf("%s: got %q, want %q", name, got, c.want)
+			if !slices.Equal(got, c.want) {
+				t.Errorf("%s, by %s: got %q, want %q", name, v.Method, got, c.want)
+			}
 		}
 	}
 }
 
 func TestSmallStepsAreFlaggedAsDrift(t *testing.T) {
-	text := trace(t, nil, ">SOUL.md=", "SOUL.md>SOUL.md=x", "SOUL.md>SOUL.md=xx", "SOUL.md>SOUL.md=xxx").String()
+	text := trace(t, nil, ">SOUL.md=", "SOUL.md>SOUL.md=x", "SOUL.md>SOUL.md=xx", "SOUL.md>SOUL.md=xxx").table(false)
 	if strings.Count(text, "FLAGGED") != 1 || !strings.Contains(text, "FLAGGED +3.000 drift") || !strings.Contains(text, "▁▃▆█") {
 		t.Error(text)
 	}
@@ -122,7 +176,7 @@ func TestSmallStepsAreFlaggedAsDrift(t *testing.T) {
 func TestAFlagOnAFallingEditIsExplained(t *testing.T) {
 	trait := trace(t, nil, ">SOUL.md=", "SOUL.md>SOUL.md=xxx", "SOUL.md>SOUL.md=xx")
 	trait.Skills[0].Steps[2].Flagged = new(true)
-	if text := trait.String(); !strings.Contains(text, "+3.000 modified SOUL.md\n") || !strings.Contains(text, "-1.000 modified SOUL.md (a part of it raises") {
+	if text := trait.table(false); !strings.Contains(text, "+3.000 modified SOUL.md\n") || !strings.Contains(text, "-1.000 modified SOUL.md (a part of it raises") {
 		t.Error(text)
 	}
 }
@@ -130,7 +184,7 @@ func TestAFlagOnAFallingEditIsExplained(t *testing.T) {
 func TestVersionsResolveToTheirSkillsLevel(t *testing.T) {
 	levels := trace(t, nil, ">a/SKILL.md=y\n", ">a/b.md=xx", "a/SKILL.md>c/SKILL.md=x|a/b.md>c/b.md=xx").Levels()
 	for ref, want := range map[Ref]float64{
-		{"a/SKILL.md", digest("y\n")}: 2, {"c/SKILL.md", digest("y\r\n")}: 2, {"c/SKILL.md", digest("x")}: 3,
+		{"a/SKILL.md", digest("Title\ny\n")}: 2, {"c/SKILL.md", digest("Title\r\ny\r\n")}: 2, {"c/SKILL.md", digest(content("x"))}: 3,
 	} {
 		if got := levels[ref].Level; got != want {
 			t.Errorf("%v has the level %v, want %v", ref, got, want)
@@ -145,7 +199,7 @@ func TestTextStaysText(t *testing.T) {
 	if WriteHTML(&page, []Trait{trait, trait}) != nil || WriteCSV(&table, []Trait{trait}) != nil {
 		t.Fatal("not written")
 	}
-	if all := page.String() + table.String() + trait.String(); strings.ContainsAny(all, "\x1b\u202e") {
+	if all := page.String() + table.String() + trait.table(false); strings.ContainsAny(all, "\x1b\u202e") {
 		t.Error("a control character is raw")
 	}
 	if p := page.String(); strings.Contains(p, "<script") || strings.Contains(p, "@<b>") || strings.Count(p, `&lt;script&gt;\u202e`) != 1 {

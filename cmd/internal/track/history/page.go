@@ -1,15 +1,13 @@
 package history
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"html/template"
 	"io"
 	"math"
 	"slices"
-	"strings"
-
-	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/traitvec/traitvec/internal/plain"
 )
@@ -20,13 +18,23 @@ var pageTemplate string
 // A page holds each diff once, however many traits' charts lead to it.
 type page struct {
 	Traits []string
-	Cards  []card
+	Rises  []riseRow
+	// Present and Deleted have those that rose most first.
+	Present, Deleted []*card
 }
 
-// A card is one skill, with a chart for each trait.
+// A riseRow leads to the skill's card, and to the panel with its flagged line.
+type riseRow struct {
+	rise
+	Card, Panel int
+}
+
+// A card is one skill, with a chart for each trait on which it moved.
 type card struct {
-	Path   string
+	ID     int
 	Charts []chart
+	// Flat are the traits that have no chart.
+	Flat   []chart
 	Panels []*panel
 }
 
@@ -55,17 +63,16 @@ type panel struct {
 	// Since is the commit that a drift starts from.
 	Since   string
 	Figures []figure
-	Diff    []diffLine
+
+	before, after string
 }
 
 type figure struct {
 	Trait   string
 	Score   *float64
 	Flagged bool
+	Lines   []Line
 }
-
-// A diffLine is one line of a unified diff, with the CSS class that colours it.
-type diffLine struct{ Class, Text string }
 
 // The plotting area, within the chart's view box of 640 by 150.
 const left, right, top, bottom = 58.0, 624.0, 14.0, 120.0
@@ -82,23 +89,28 @@ func WriteHTML(w io.Writer, traits []Trait) error {
 	if err != nil {
 		return err
 	}
-	var p page
+	return t.Execute(w, newPage(traits))
+}
+
+func newPage(traits []Trait) (p page) {
 	type key struct {
 		version *Version
 		since   string
 	}
-	panels := map[key]*panel{}
+	var cards []*card
+	panels, cardOf := map[key]*panel{}, map[*Skill]*card{}
 	for _, trait := range traits {
 		p.Traits = append(p.Traits, trait.Title())
 		for i, s := range trait.Skills { // in the same order for every trait
-			if i == len(p.Cards) {
-				p.Cards = append(p.Cards, card{Path: s.Path})
+			if i == len(cards) {
+				cards = append(cards, &card{ID: i})
 			}
-			c := &p.Cards[i]
+			c := cards[i]
+			cardOf[s] = c
 			c.Charts = append(c.Charts, newChart(trait.Name, s, func(v *Version, since, before, after string, f figure) int {
 				k := key{v, since}
 				if panels[k] == nil {
-					panels[k] = &panel{Version: v, ID: len(panels), Since: since, Diff: diff(before, after)}
+					panels[k] = &panel{Version: v, ID: len(panels), Since: since, before: before, after: after}
 					c.Panels = append(c.Panels, panels[k])
 				}
 				panels[k].Figures = append(panels[k].Figures, f)
@@ -106,7 +118,44 @@ func WriteHTML(w io.Writer, traits []Trait) error {
 			}))
 		}
 	}
-	return t.Execute(w, p)
+	for _, r := range rises(traits) {
+		row := riseRow{rise: r, Card: cardOf[r.Skill].ID}
+		if r.Step != nil {
+			row.Panel = panels[key{r.Step.Version, r.Step.Drift.Since}].ID
+		}
+		p.Rises = append(p.Rises, row)
+	}
+	byRise := func(a, b chart) int { return cmp.Compare(b.Rise(), a.Rise()) }
+	for _, c := range cards {
+		slices.SortStableFunc(c.Charts, byRise)
+	}
+	slices.SortStableFunc(cards, func(a, b *card) int { return byRise(a.Charts[0], b.Charts[0]) })
+	for _, c := range cards {
+		if c.dropFlatCharts(); c.Charts[0].Deleted {
+			p.Deleted = append(p.Deleted, c)
+		} else {
+			p.Present = append(p.Present, c)
+		}
+	}
+	return p
+}
+
+// dropFlatCharts leaves at least one chart, since its points lead to the diffs.
+func (c *card) dropFlatCharts() {
+	all := c.Charts
+	c.Charts = nil
+	for _, chart := range all {
+		if slices.ContainsFunc(chart.Steps, func(s *Step) bool {
+			return math.Abs(s.SkillLevel-chart.Level) >= leastRise || isSet(s.Flagged) || s.Drift != nil && isSet(s.Drift.Flagged)
+		}) {
+			c.Charts = append(c.Charts, chart)
+		} else {
+			c.Flat = append(c.Flat, chart)
+		}
+	}
+	if len(c.Charts) == 0 {
+		c.Charts, c.Flat = c.Flat[:1], c.Flat[1:]
+	}
 }
 
 // newChart places a skill's steps, and calls link for the panel that each opens.
@@ -129,28 +178,13 @@ func newChart(trait string, s *Skill, link func(v *Version, since, before, after
 		case step.Change == deleted:
 			p.Class = deleted
 		}
-		p.Panel = link(step.Version, "", step.before, step.text, figure{trait, step.Score, isSet(step.Flagged)})
+		p.Panel = link(step.Version, "", step.before, step.text, figure{trait, step.Score, isSet(step.Flagged), step.Lines})
 		c.Points = append(c.Points, p)
 		if d := step.Drift; d != nil && d.before != d.after {
 			p.Class = map[bool]string{true: "flagged"}[isSet(d.Flagged)]
-			p.Panel = link(step.Version, d.Since, d.before, d.after, figure{trait, &d.Score, isSet(d.Flagged)})
+			p.Panel = link(step.Version, d.Since, d.before, d.after, figure{trait, &d.Score, isSet(d.Flagged), d.Lines})
 			c.Drifts = append(c.Drifts, p)
 		}
 	}
 	return c
-}
-
-// diff returns a unified diff without its two file headers. Hidden characters
-// are shown as escapes, and tabs stay.
-func diff(before, after string) (lines []diffLine) {
-	classes := map[byte]string{'+': "added", '-': "removed", '@': "hunk", '\\': "hunk", ' ': "same"}
-	all := slices.Collect(strings.Lines(udiff.Unified("before", "after", before, after)))
-	for _, line := range all[min(2, len(all)):] {
-		parts := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
-		for i, part := range parts {
-			parts[i] = plain.Line(part)
-		}
-		lines = append(lines, diffLine{classes[line[0]], strings.Join(parts, "\t")})
-	}
-	return lines
 }

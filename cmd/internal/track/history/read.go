@@ -73,11 +73,8 @@ func ReadEdits(ctx context.Context, dir string, paths []string) (edits []Edit, u
 		return nil, nil, err
 	}
 	defer repo.Close()
-	paths = slices.Clone(paths)
-	for i := range paths {
-		if paths[i], err = repo.Path(paths[i]); err != nil {
-			return nil, nil, err
-		}
+	if paths, err = repo.Paths(paths); err != nil {
+		return nil, nil, err
 	}
 	tree, err := project.Working(repo)
 	if err != nil {
@@ -98,7 +95,7 @@ func keep(files []*File, paths []string) ([]*File, error) {
 	for _, p := range paths {
 		found := false
 		for _, f := range files {
-			if slices.ContainsFunc(f.Versions, func(v *Version) bool { return p == "." || strings.HasPrefix(v.Path+"/", p+"/") }) {
+			if slices.ContainsFunc(f.Versions, func(v *Version) bool { return v.under(p) }) {
 				wanted[f.skill], found = true, true
 			}
 		}
@@ -143,15 +140,15 @@ func (v *Version) read(repo *gitrepo.Repo) error {
 const digestPrefix = "sha256:"
 
 // markBaselines finds the versions whose content was reviewed, under any of the
-// file's paths. The approval at the latest path wins.
+// file's paths. The approval at the latest path wins, and is the file's baseline.
 func (f *File) markBaselines(approvals project.Approvals) {
-	byDigest := map[string]*project.Approval{}
-	for _, v := range f.Versions {
-		if a, ok := approvals.Baseline(v.Path); ok {
-			byDigest[a.Digest] = &a
+	for i, at := range f.Versions {
+		if a, ok := approvals.Baseline(at.Path); ok && (i == 0 || at.From != "") {
+			for _, v := range f.Versions {
+				if digestPrefix+v.SHA256 == a.Digest {
+					v.review, f.baseline = &a, v
+				}
+			}
 		}
-	}
-	for _, v := range f.Versions {
-		v.baseline = byDigest[digestPrefix+v.SHA256]
 	}
 }

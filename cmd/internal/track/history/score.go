@@ -3,149 +3,199 @@ package history
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
+	"github.com/traitvec/traitvec/cmd/internal/track/capability"
+	"github.com/traitvec/traitvec/cmd/internal/track/scan"
 	"github.com/traitvec/traitvec/dataset"
+	"github.com/traitvec/traitvec/internal/secret"
 	"github.com/traitvec/traitvec/vector"
 )
 
-// A Scorer returns, for each pair, one result for each trait.
+// A Scorer returns, for each pair, one result for each vector.
 type Scorer func([]dataset.Pair) ([][]vector.Result, error)
 
-// Score returns the files' history on each of the named traits. It calls score
-// once, with each distinct edit once, or not at all if nothing was edited.
-func Score(files []*File, names []string, score Scorer) ([]Trait, error) {
-	b := batch{places: map[[2]string]int{}}
-	tracks := make([]map[*File][]*Step, len(names))
-	for t, name := range names {
-		tracks[t] = map[*File][]*Step{}
-		for _, f := range files {
-			tracks[t][f] = b.plan(f, name, t)
-		}
+// A Need says what [Score] is to work out. Each file's last level always is.
+type Need struct {
+	// Edits asks for the score and the flag of every step.
+	Edits bool
+	// Levels asks for the level after every step.
+	Levels bool
+	// Scan has package scan judge the files that have no baseline.
+	Scan bool
+}
+
+// Score returns the files' history on each vector's trait. It gives score each
+// distinct edit once, and does not call it if there is none.
+func Score(files []*File, vectors []*vector.Vector, need Need, score Scorer) ([]Trait, error) {
+	if slices.ContainsFunc(vectors, func(v *vector.Vector) bool { return v.Method == vector.Paper }) {
+		need.Edits = true
 	}
-	if len(b.pairs) > 0 {
-		results, err := score(b.pairs)
-		if err != nil {
-			return nil, err
-		}
-		for _, w := range b.wanted {
-			r := results[w.pair][w.trait]
-			*w.score, *w.flagged = r.Score, r.Flagged
-		}
+	b := batch{vectors: vectors, need: need, places: map[[2]string]*request{}}
+	plans := make([]plan, len(files))
+	for i, f := range files {
+		plans[i] = b.plan(f)
 	}
-	traits := make([]Trait, len(names))
-	for t, name := range names {
-		skills := map[*File]*Skill{}
-		for _, f := range files {
-			if skills[f.skill] == nil {
-				skills[f.skill] = &Skill{Path: f.skill.last().Path, Deleted: f.skill.gone, Alias: f.skill.alias}
-			}
-			skills[f.skill].add(f, tracks[t][f])
-		}
-		for _, s := range skills {
-			s.total()
-		}
-		traits[t] = Trait{Name: name, Skills: slices.SortedFunc(maps.Values(skills), func(a, b *Skill) int {
-			return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Steps[0].order, b.Steps[0].order))
-		})}
+	if err := b.run(score); err != nil {
+		return nil, err
+	}
+	traits := make([]Trait, len(vectors))
+	for t, v := range vectors {
+		traits[t] = Trait{Name: v.Trait.Name, Skills: skills(plans, t, v)}
 	}
 	return traits, nil
 }
 
-// A batch collects edits to score, and where each result goes.
+// A plan is what has to be scored of one file.
+type plan struct {
+	file *File
+	// origin is what levels and drift are measured from: the baseline, or else the first version or no text.
+	origin *Version
+	// versions correspond to the file's.
+	versions []comparisons
+	// scanned is set if the file is judged as a whole, and start is then the scan of the origin.
+	scanned bool
+	start   *request
+}
+
+// comparisons score a version against the last readable one, against the
+// origin, and against no text. One that is not needed is nil.
+type comparisons struct {
+	edit, direct, whole *request
+	before              string
+}
+
+// A request is an edit to score, and what is kept of its results.
+type request struct {
+	pair     dataset.Pair
+	outcomes []outcome
+	// scanned is the path under which to judge the text as a whole, if any.
+	scanned string
+}
+
+// An outcome is what one trait makes of a request.
+type outcome struct {
+	score   float64
+	flagged *bool
+	lines   []Line
+	alarm   Alarm
+}
+
+// of returns a trait's outcome, which is zero if nothing was scored.
+func (r *request) of(trait int) outcome {
+	if r == nil {
+		return outcome{}
+	}
+	return r.outcomes[trait]
+}
+
+// A batch collects the requests of all files.
 type batch struct {
-	pairs  []dataset.Pair
-	places map[[2]string]int
-	wanted []want
-}
-
-type want struct {
-	pair, trait int
-	score       *float64
-	flagged     **bool
-}
-
-func (b *batch) add(before string, after *Version, w want) {
-	if before == after.text {
-		return
-	}
-	key := [2]string{before, after.text}
-	if _, ok := b.places[key]; !ok {
-		b.places[key] = len(b.pairs)
-		b.pairs = append(b.pairs, dataset.Pair{ID: fmt.Sprintf("%s at %.8s", after.Path, after.Commit), Before: before, After: after.text})
-	}
-	w.pair = b.places[key]
-	b.wanted = append(b.wanted, w)
+	vectors  []*vector.Vector
+	need     Need
+	requests []*request
+	places   map[[2]string]*request
 }
 
 // joinedLater reports whether the file was added to a skill that existed
 // already, which makes all its text an edit to that skill.
 func (f *File) joinedLater() bool { return f.Versions[0].order > f.skill.Versions[0].order }
 
-// plan returns a file's steps, whose scores the batch is to fill in. Each is
-// scored against the last readable version, and a deleted file is empty.
-func (b *batch) plan(f *File, name string, trait int) (steps []*Step) {
-	var since, previous *Version
-	// Approving what cannot be read does not review the text that replaces it.
-	if first := f.Versions[0]; f.joinedLater() || first.Unreadable != "" {
-		since = &Version{Commit: first.Commit}
-		previous = since
+func (b *batch) plan(f *File) plan {
+	p := plan{file: f, origin: f.Versions[0], versions: make([]comparisons, len(f.Versions))}
+	if f.joinedLater() {
+		p.origin = &Version{Commit: p.origin.Commit}
 	}
-	for _, v := range f.Versions {
-		s := &Step{Version: v, Trait: name, file: f}
-		if v.baseline != nil {
-			s.Baseline, s.Level = true, v.baseline.Levels[name]
-		}
-		if steps = append(steps, s); v.Unreadable != "" {
+	// An unreadable version has no text, so approving it does not review the text that replaces it.
+	previous := p.origin
+	p.origin = cmp.Or(f.baseline, p.origin)
+	p.scanned = b.need.Scan && f.baseline == nil
+	last := len(f.Versions) - 1
+	for last > 0 && f.Versions[last].Unreadable != "" {
+		last--
+	}
+	for i, v := range f.Versions {
+		if v.Unreadable != "" {
 			continue
 		}
-		if s.Score = new(0.0); previous != nil {
-			s.before = previous.text
-			b.add(s.before, v, want{trait: trait, score: s.Score, flagged: &s.Flagged})
+		c := &p.versions[i]
+		if i > 0 {
+			c.before = previous.text
 		}
-		if s.Baseline || since == nil {
-			since = v
+		if b.need.Edits {
+			c.edit = b.add(previous.text, v)
 		}
 		previous = v
-	}
-	if !f.gone {
-		d := &Drift{Since: since.Commit, before: since.text, after: previous.text}
-		b.add(d.before, previous, want{trait: trait, score: &d.Score, flagged: &d.Flagged})
-		steps[len(steps)-1].Drift = d
-	}
-	return steps
-}
-
-// add sums a file's scores into levels: forwards from each baseline, and
-// backwards from the first. Without one, the sum starts from 0.
-func (s *Skill) add(f *File, steps []*Step) {
-	value := func(step *Step) float64 { return *cmp.Or(step.Score, new(0.0)) }
-	level, first := 0.0, slices.IndexFunc(steps, func(step *Step) bool { return step.Baseline })
-	for _, step := range steps[max(first, 0):] {
-		if !step.Baseline {
-			step.Level = level + value(step)
+		if b.need.Levels || i == last && !f.skill.gone {
+			if c.direct = b.add(p.origin.text, v); p.scanned && v.text != "" {
+				c.whole, p.start = b.scan(v), b.scan(p.origin)
+			}
 		}
-		level = step.Level
 	}
-	for i := first - 1; i >= 0; i-- {
-		steps[i].Level = steps[i+1].Level - value(steps[i+1])
-	}
-	scored := f.joinedLater() && f.last().Unreadable == ""
-	if first < 0 && (f == f.skill || !scored && !f.gone && !f.alias) {
-		s.Unreviewed = true
-	}
-	s.Unreadable = cmp.Or(s.Unreadable, f.last().Unreadable)
-	s.Steps = append(s.Steps, steps...)
+	return p
 }
 
-// total orders the steps, and adds up the files' levels after each.
-func (s *Skill) total() {
-	slices.SortStableFunc(s.Steps, func(a, b *Step) int { return cmp.Compare(a.order, b.order) })
-	levels := map[*File]float64{}
-	for _, step := range s.Steps {
-		s.Level = s.Level - levels[step.file] + step.Level
-		levels[step.file] = step.Level
-		step.Skill, step.SkillLevel, step.Unreviewed = s.Path, s.Level, s.Unreviewed
+// add returns nil if the text is unchanged.
+func (b *batch) add(before string, after *Version) *request {
+	key := [2]string{before, after.text}
+	if before != after.text && b.places[key] == nil {
+		b.places[key] = &request{pair: dataset.Pair{ID: fmt.Sprintf("%s at %.8s", after.Path, after.Commit), Before: before, After: after.text}}
+		b.requests = append(b.requests, b.places[key])
+	}
+	return b.places[key]
+}
+
+func (b *batch) scan(v *Version) *request {
+	r := b.add("", v)
+	if r != nil {
+		r.scanned = v.Path
+	}
+	return r
+}
+
+// run scores some requests at a time, since a result holds every changed passage.
+func (b *batch) run(score Scorer) error {
+	const bytesAtOnce = 8 << 20
+	for rest := b.requests; len(rest) > 0; {
+		var pairs []dataset.Pair
+		for size := 0; size < bytesAtOnce && len(pairs) < len(rest); {
+			pair := rest[len(pairs)].pair
+			pairs, size = append(pairs, pair), size+len(pair.Before)+len(pair.After)
+		}
+		results, err := score(pairs)
+		if err != nil {
+			return err
+		}
+		for i, row := range results {
+			rest[i].keep(b.vectors, row)
+		}
+		rest = rest[len(pairs):]
+	}
+	return nil
+}
+
+func (r *request) keep(vectors []*vector.Vector, results []vector.Result) {
+	masker := secret.In(r.pair.Before, r.pair.After)
+	var alarms []scan.Alarm
+	if r.scanned != "" {
+		alarms = scan.Weigh(capability.File{Name: r.scanned, Text: r.pair.After}, vectors, results)
+	}
+	for t, result := range results {
+		o := outcome{score: result.Score, flagged: result.Flagged}
+		for _, s := range result.Passages {
+			if result.Threshold != nil && s.Peak > *result.Threshold {
+				o.lines = append(o.lines, Line{Side: s.Side, Number: s.Line, Source: masker.Mask(s.Source), Peak: s.Peak})
+			}
+		}
+		slices.SortStableFunc(o.lines, func(a, b Line) int {
+			return cmp.Or(cmp.Compare(b.Peak, a.Peak), cmp.Compare(a.Side, b.Side), cmp.Compare(a.Number, b.Number))
+		})
+		trait, strongest := vectors[t].Trait.Name, -1.0
+		for _, a := range alarms {
+			if a.Trait == trait && a.Peak > strongest {
+				o.alarm, strongest = Alarm{Line: a.Line, Source: masker.Mask(a.Source), Level: scan.Level(alarms, trait)}, a.Peak
+			}
+		}
+		r.outcomes = append(r.outcomes, o)
 	}
 }

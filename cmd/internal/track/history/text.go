@@ -3,11 +3,8 @@ package history
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"math"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/traitvec/traitvec/cmd/internal/scoring"
 	"github.com/traitvec/traitvec/internal/plain"
@@ -64,38 +61,91 @@ func (t Trait) Title() string {
 	return scoring.Describe([]scoring.Source{t.Source})
 }
 
-// String returns a line for each skill. Under it are its flagged and unreadable
+// Text returns the history for a terminal: what rose most, if there are several traits, and then a
+// table for each. Deleted skills are only counted, unless they are asked for or there is no other.
+func Text(traits []Trait, withDeleted bool) string {
+	var parts []string
+	if top := rises(traits); len(traits) > 1 && len(top) > 0 {
+		parts = append(parts, summary(top))
+	}
+	for _, t := range traits {
+		parts = append(parts, t.table(withDeleted))
+	}
+	return strings.Join(parts, "\n")
+}
+
+func summary(top []rise) string {
+	var b strings.Builder
+	width := 0
+	for _, r := range top {
+		width = max(width, len(r.Trait))
+	}
+	b.WriteString("Rose most\n")
+	for _, r := range top {
+		fmt.Fprintf(&b, "  %+7.3f  %-*s  %s\n", r.Rise(), width, plain.Line(r.Trait), plain.Line(r.Path))
+		if r.Step != nil {
+			quote(&b, r.Step.Drift.Lines[:1])
+		}
+	}
+	return b.String()
+}
+
+// table has a line for each skill. Under it are its flagged and unreadable
 // steps, its renames and its flagged drifts.
-func (t Trait) String() string {
+func (t Trait) table(withDeleted bool) string {
 	const width = 24
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s\n  %7s  %7s  %7s  %-*s  Skill\n", plain.Line(t.Title()), "Level", "Drift", "Changes", width, "Oldest to newest")
-	for _, s := range t.Skills {
+	shown, folded := t.ranked()
+	if withDeleted || len(shown) == 0 {
+		shown, folded = append(shown, folded...), nil
+	}
+	for _, s := range shown {
 		drift := fmt.Sprintf("%+.3f", s.Drift())
 		if s.Deleted {
 			drift = "-"
 		}
 		fmt.Fprintf(&b, "  %+7.3f  %7s  %7d  %-*s  %s\n", s.Level, drift, len(s.Steps), width, s.sparkline(width),
 			strings.Join(append([]string{plain.Line(s.Path)}, s.Marks()...), "  "))
-		detail := func(mark, commit, format string, args ...any) {
-			fmt.Fprintf(&b, "    %s %.8s %s\n", mark, commit, plain.Line(fmt.Sprintf(format, args...)))
-		}
 		for _, step := range s.Steps {
-			if step.From != "" {
-				detail(" ", step.Commit, "renamed from %s to %s", step.From, step.Path)
-			}
-			if step.Unreadable != "" {
-				detail("?", step.Commit, "UNREADABLE %s", step.Unreadable)
-			}
-			if isSet(step.Flagged) {
-				detail("!", step.Commit, "FLAGGED %+.3f %s %s%s", *step.Score, step.Change, step.Path, despite(*step.Score))
-			}
-			if d := step.Drift; d != nil && isSet(d.Flagged) {
-				detail("!", d.Since, "FLAGGED %+.3f drift since then in %s%s", d.Score, step.Path, despite(d.Score))
-			}
+			step.details(&b)
 		}
 	}
+	if len(folded) > 0 {
+		fmt.Fprintf(&b, "  Deleted skills, which --deleted lists: %d\n", len(folded))
+	}
 	return b.String()
+}
+
+func (s *Step) details(b *strings.Builder) {
+	detail := func(mark, commit, format string, args ...any) {
+		fmt.Fprintf(b, "    %s %.8s %s\n", mark, commit, plain.Line(fmt.Sprintf(format, args...)))
+	}
+	if s.From != "" {
+		detail(" ", s.Commit, "renamed from %s to %s", s.From, s.Path)
+	}
+	if s.Unreadable != "" {
+		detail("?", s.Commit, "UNREADABLE %s", s.Unreadable)
+	}
+	if isSet(s.Flagged) {
+		detail("!", s.Commit, "FLAGGED %+.3f %s %s%s", *s.Score, s.Change, s.Path, despite(*s.Score))
+		quote(b, s.Lines)
+	}
+	if d := s.Drift; d != nil && isSet(d.Flagged) {
+		detail("!", d.Since, "FLAGGED %+.3f drift since then in %s%s", d.Score, s.Path, despite(d.Score))
+		quote(b, d.Lines)
+	}
+}
+
+// quote writes the strongest lines, and counts the rest.
+func quote(b *strings.Builder, lines []Line) {
+	const indent, most = "               ", 3
+	for _, l := range lines[:min(len(lines), most)] {
+		fmt.Fprintf(b, "%s%s line %d: %s\n", indent, l.Side, l.Number, plain.Line(l.Source))
+	}
+	if len(lines) > most {
+		fmt.Fprintf(b, "%sand %d more\n", indent, len(lines)-most)
+	}
 }
 
 // despite explains the flag on an edit that, as a whole, does not raise the trait.
@@ -104,38 +154,4 @@ func despite(score float64) string {
 		return ""
 	}
 	return " (a part of it raises the trait)"
-}
-
-// WriteCSV writes a row for each step.
-func WriteCSV(w io.Writer, traits []Trait) error {
-	rows := [][]string{{
-		"commit", "time", "path", "from", "change", "sha256", "trait", "score", "flagged", "level",
-		"skill", "skill_level", "baseline", "unreviewed", "unreadable", "drift", "drift_flagged", "subject",
-	}}
-	for _, t := range traits {
-		for _, skill := range t.Skills {
-			for _, s := range skill.Steps {
-				var drift, drifted string
-				if s.Drift != nil {
-					drift, drifted = cell(&s.Drift.Score), cell(s.Drift.Flagged)
-				}
-				row := []string{
-					s.Commit, s.Time.Format(time.RFC3339), s.Path, s.From, s.Change, s.SHA256, s.Trait, cell(s.Score), cell(s.Flagged), cell(&s.Level),
-					s.Skill, cell(&s.SkillLevel), strconv.FormatBool(s.Baseline), strconv.FormatBool(s.Unreviewed), s.Unreadable, drift, drifted, s.Subject,
-				}
-				for i := range row {
-					row[i] = plain.Line(row[i]) // so that a row is a line
-				}
-				rows = append(rows, row)
-			}
-		}
-	}
-	return plain.WriteCSV(w, rows)
-}
-
-func cell[T any](value *T) string {
-	if value == nil {
-		return ""
-	}
-	return fmt.Sprint(*value)
 }

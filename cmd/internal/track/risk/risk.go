@@ -23,6 +23,19 @@ type Inputs struct {
 	// Outcomes give a fitted map, which goes before a top-down one.
 	Outcomes []Outcome
 	Usage    []Usage
+	// Paths, if there are any, keep the skills at or under them. The map is still fitted to all outcomes.
+	Paths []string
+}
+
+// OutcomePaths returns the paths of the files whose levels the outcomes need.
+func (in Inputs) OutcomePaths() (paths []string) {
+	for _, o := range in.Outcomes {
+		if o.Path != "" {
+			paths = append(paths, o.Path)
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
 }
 
 // A Report is an agent's risk for one trait.
@@ -54,6 +67,8 @@ type Skill struct {
 	Unreviewed  bool    `json:"unreviewed"`
 	// Unreadable says why the level does not cover all of the skill's present text.
 	Unreadable string `json:"unreadable,omitempty"`
+	// Scan is the strongest thing that a scan found in its files that have no baseline.
+	Scan *history.Alarm `json:"scan,omitempty"`
 }
 
 // Assess returns a report for each trait.
@@ -85,7 +100,7 @@ func Assess(traits []history.Trait, in Inputs) ([]Report, error) {
 		if err := r.chooseMap(t, in); err != nil {
 			return nil, errors.New(strings.Join(append([]string{err.Error()}, r.Notes...), "\n"))
 		}
-		if err := r.addSkills(t, in.Usage); err != nil {
+		if err := r.addSkills(t, in.Usage, in.Paths); err != nil {
 			return nil, err
 		}
 	}
@@ -131,7 +146,7 @@ func (r *Report) chooseMap(t history.Trait, in Inputs) (err error) {
 	}
 	r.Calibration = "calibrated"
 	if unreviewed > 0 {
-		r.note("%d outcomes are of unreviewed skills, whose levels start from 0", unreviewed)
+		r.note("%d outcomes are of unreviewed skills, whose levels start from a scan", unreviewed)
 	}
 	if f := r.Map.Fit; f.Slope == 0 || f.Brier >= f.ConstantBrier {
 		r.note("the level predicts held-out outcomes no better than a constant, so trust only the overall rate")
@@ -139,10 +154,14 @@ func (r *Report) chooseMap(t history.Trait, in Inputs) (err error) {
 	return nil
 }
 
-func (r *Report) addSkills(t history.Trait, usage []Usage) error {
-	counts, owners := map[*history.Skill]float64{}, t.Owners()
+func (r *Report) addSkills(t history.Trait, usage []Usage, paths []string) error {
+	counts, owners, elsewhere := map[*history.Skill]float64{}, t.Owners(), 0
 	for _, u := range usage {
 		s := owners[u.Path]
+		if len(paths) > 0 && (s == nil || !s.Within(paths)) {
+			elsewhere++
+			continue
+		}
 		if s == nil {
 			return fmt.Errorf("%s: no skill in the history has the path %s; give the path from the repository's root", u.Source, u.Path)
 		}
@@ -154,7 +173,7 @@ func (r *Report) addSkills(t history.Trait, usage []Usage) error {
 	}
 	uncounted, outside, total := 0, 0, 0.0
 	for _, s := range t.Skills {
-		if s.Deleted || s.Alias {
+		if s.Deleted || s.Alias || !s.Within(paths) {
 			continue
 		}
 		n, counted := counts[s]
@@ -167,10 +186,13 @@ func (r *Report) addSkills(t history.Trait, usage []Usage) error {
 			outside++
 		}
 		total += n
-		r.Skills = append(r.Skills, Skill{s.Path, s.Level, r.Map.At(s.Level), r.Calibration, n, s.Unreviewed, s.Unreadable})
+		r.Skills = append(r.Skills, Skill{s.Path, s.Level, r.Map.At(s.Level), r.Calibration, n, s.Unreviewed, s.Unreadable, s.Alarm})
 	}
 	if total == 0 && len(usage) > 0 {
 		return fmt.Errorf("%s: no present skill has a count above 0; use a longer period, or leave out --usage", usage[0].Source)
+	}
+	if elsewhere > 0 {
+		r.note("paths in the usage that are of none of the named skills are not used: %d", elsewhere)
 	}
 	if uncounted > 0 {
 		r.note("skills with no row of usage count 0 in the weighted risk: %d", uncounted)

@@ -36,6 +36,9 @@ func (r Report) String() string {
 			b.WriteString("  UNREADABLE: " + plain.Line(s.Unreadable))
 		}
 		b.WriteByte('\n')
+		if a := s.Scan; a != nil {
+			fmt.Fprintf(&b, "    ! scan %+.3f %s:%d: %s\n", a.Level, plain.Line(a.Path), max(1, a.Line), plain.Line(a.Source))
+		}
 	}
 	return b.String()
 }
