@@ -21,8 +21,8 @@ func baseline(path, text string, level float64) project.Approvals {
 }
 
 var (
-	byPassages = &vector.Vector{Trait: dataset.Trait{Name: "t"}, Method: vector.Passages}
-	byPaper    = &vector.Vector{Trait: dataset.Trait{Name: "t"}, Method: vector.Paper}
+	byPassages = &vector.Vector{Trait: vector.Trait{Name: "t"}, Method: vector.Passages}
+	byPaper    = &vector.Vector{Trait: vector.Trait{Name: "t"}, Method: vector.Paper}
 	everything = Need{Edits: true, Levels: true}
 )
 

@@ -32,7 +32,7 @@ func TestWhatRoseMostComesFirst(t *testing.T) {
 		">a/SKILL.md=a|>b/SKILL.md=b|>c/SKILL.md=c|>d/SKILL.md=d bad0",
 		"b/SKILL.md>b/SKILL.md=b bad1|c/SKILL.md>c/SKILL.md=c bad2 bad3", "d/SKILL.md>"), byPassages, everything, pooled)
 	text, page, _ := outputs(t, trait, trait)
-	mustMatch(t, text, `^Rose most\n  \+1.414  t  c/SKILL.md\n +added line 3: bad2\n`, `Skill\n[^\n]*c/SKILL.md.*b/SKILL.md.*a/SKILL.md\n  Deleted skills, which --deleted lists: 1\n$`)
+	mustMatch(t, text, `^Rose most\n +\+1.414  t  c/SKILL.md\n +added line 3: bad2\n`, `Skill\n[^\n]*c/SKILL.md.*b/SKILL.md.*a/SKILL.md\n  Deleted skills, which --deleted lists: 1\n$`)
 	mustMatch(t, page, `Rose most.*<h2>c/SKILL.md.*<h2>b/SKILL.md.*<h2>a/SKILL.md.*<details><summary>Deleted skills: 1.*<h2>d/SKILL.md`)
 	if strings.Contains(text, "d/SKILL.md") {
 		t.Error(text)
