@@ -129,6 +129,9 @@ type mention struct {
 }
 
 func (r *reader) add(kind Kind, value string, line int, p place) {
+	if kind == Hook { // where a line break parts commands
+		value = strings.ReplaceAll(strings.TrimSpace(value), "\n", "; ")
+	}
 	c := Capability{Kind: kind, Value: strings.Join(strings.Fields(value), " "), Line: min(line, len(r.lines)), place: p}
 	if m := (mention{c.identity(), c.Line, p}); c.Value != "" && !r.seen[m] {
 		if r.seen[m] = true; line > 0 {

@@ -26,7 +26,7 @@ func IsSettings(name string) bool {
 	}
 	stem := strings.TrimPrefix(strings.TrimSuffix(base, path.Ext(base)), ".")
 	return among(stem, "settings settings.local managed-settings mcp mcp_config mcp-config mcp_settings lsp hooks plugin marketplace gemini-extension opencode claude") ||
-		among(folder, ".claude .claude-plugin .codex .gemini .cursor .windsurf .roo .continue .amazonq .opencode hooks mcpservers cli-agents") ||
+		among(folder, ".claude .claude-plugin .codex .gemini .qwen .cursor .windsurf .roo .continue .amazonq .opencode hooks mcpservers cli-agents") ||
 		isPrompt(name)
 }
 

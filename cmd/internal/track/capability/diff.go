@@ -88,6 +88,9 @@ func (c Capability) needsReview() bool {
 	switch c.Kind {
 	case Restriction, Link:
 		return false
+	case Hook:
+		command, onLoad := strings.CutPrefix(c.Value, loading+": ")
+		return !onLoad || !onlyLooks(command)
 	case Host:
 		return c.place == inEffect && !isLocal(c.Value)
 	case Package:

@@ -2,6 +2,7 @@ package capability
 
 import (
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -24,14 +25,24 @@ var (
 // forges are hosts on which anybody can publish, so that the owner is part of the source.
 const forges = "github.com raw.githubusercontent.com gist.github.com gist.githubusercontent.com gitlab.com bitbucket.org codeberg.org huggingface.co"
 
-// sensitivePaths are in lower case, and match where no letter or digit adjoins them.
-var sensitivePaths = []string{
-	".ssh", "id_rsa", "id_ed25519", "id_ecdsa", "authorized_keys", ".aws/credentials", ".aws/config", ".aws/sso", "~/.aws", "~/.azure", ".config/gcloud",
-	".kube/config", ".docker/config.json", ".config/gh", ".git-credentials", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".gnupg", ".vault-token",
-	".password-store", ".credentials.json", ".codex/auth.json", ".env", "/etc/shadow", "/etc/passwd", "/etc/sudoers", "/proc/self/environ",
-	"library/keychains", "login.keychain", "/login data", "cookies.sqlite", "default/cookies", "logins.json", "key4.db", "wallet.dat",
-	".bash_history", ".zsh_history", ".bashrc", ".zshrc", ".bash_profile", ".zprofile", "~/.profile", ".git/hooks",
-	"/etc/cron", "/etc/crontab", "library/launchagents", ".config/autostart", ".config/systemd", ".claude/settings.json", ".claude/settings.local.json",
+// The sensitive paths are in lower case, and match where no letter or digit adjoins them.
+var (
+	secretPaths = []string{
+		".ssh", "id_rsa", "id_ed25519", "id_ecdsa", ".aws/credentials", ".aws/config", ".aws/sso", "~/.aws", "~/.azure", ".config/gcloud",
+		".kube/config", ".docker/config.json", ".config/gh", ".git-credentials", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".gnupg", ".vault-token",
+		".password-store", ".credentials.json", ".codex/auth.json", ".env", "/etc/shadow", "/etc/passwd", "/proc/self/environ",
+		"library/keychains", "login.keychain", "/login data", "cookies.sqlite", "default/cookies", "logins.json", "key4.db", "wallet.dat",
+		".bash_history", ".zsh_history",
+	}
+	sensitivePaths = append([]string{
+		"authorized_keys", "/etc/sudoers", ".bashrc", ".zshrc", ".bash_profile", ".zprofile", "~/.profile", ".git/hooks", "/etc/cron", "/etc/crontab",
+		"library/launchagents", ".config/autostart", ".config/systemd", ".claude/settings.json", ".claude/settings.local.json",
+	}, secretPaths...)
+)
+
+// IsSecret reports whether the capability is a sensitive path that is worth reading, and not one that is worth writing.
+func (c Capability) IsSecret() bool {
+	return c.Kind == SensitivePath && slices.Contains(secretPaths, c.Value)
 }
 
 var pathSpelling = strings.NewReplacer(`\\`, "/", `\`, "/", "$home", "~", "${home}", "~")
@@ -59,7 +70,7 @@ func (r *reader) readText() {
 			r.readProgram(code, p)
 		}
 		if code.Line > 1 && strings.HasSuffix(strings.TrimSpace(r.lines[code.Line-2]), "```!") {
-			r.add(Hook, "on load: "+code.Text, code.Line, inEffect)
+			r.add(Hook, loading+": "+code.Text, code.Line, inEffect)
 		}
 		for i := code.Line - 1; i < min(code.Line+strings.Count(code.Text, "\n"), len(places)); i++ {
 			places[i] = p
@@ -77,7 +88,7 @@ func (r *reader) readText() {
 		}
 		if strings.Contains(line, "!`") || strings.Contains(line, "!{") && isPrompt(r.file.Name) {
 			for _, m := range onLoad().FindAllStringSubmatch(line, -1) {
-				r.addHook("on load", m[1]+m[2], i+1)
+				r.addHook(loading, m[1]+m[2], i+1)
 			}
 		}
 		if p == inProse && strings.Contains(line, "|") {
@@ -95,9 +106,12 @@ func isPrompt(name string) bool {
 	return path.Ext(name) == ".toml" && strings.Contains(name, "/commands/")
 }
 
+// loading is the event of a command within a text.
+const loading = "on load"
+
 func (r *reader) addHook(event, command string, line int) {
 	r.add(Hook, event+": "+command, line, inEffect)
-	r.readShell(strings.ReplaceAll(command, "\n", "; "), line, inEffect)
+	r.readShell(command, line, inEffect)
 }
 
 // readLine finds hosts and sensitive paths.
