@@ -91,6 +91,8 @@ type Assignment struct {
 	// Previous is the after-root of the last evaluation for this requester, and
 	// so the before-root of this one. It is empty if there was none.
 	Previous string `json:"previous,omitempty"`
+	// Origins is set if a change may come with its [Origin].
+	Origins bool `json:"origins,omitempty"`
 }
 
 // A Status says what became of a changed file.
@@ -122,6 +124,18 @@ type File struct {
 type Change struct {
 	File
 	// Parts are for Scored alone. There are none if no passage changed.
+	Parts []vector.Part `json:"parts,omitempty"`
+	// Origin is for Scored alone. Without it the file's level can only add up its scores.
+	Origin *Origin `json:"origin,omitempty"`
+}
+
+// An Origin is the version that a file had when it joined the chain. The file is
+// scored directly against it, so that its level does not depend on the edits between.
+type Origin struct {
+	// Digest is that of the version's [Leaf].
+	Digest string `json:"digest"`
+	// Parts are those of the edit from that version. They are left out if it is
+	// the version before the change, whose own parts then serve.
 	Parts []vector.Part `json:"parts,omitempty"`
 }
 
@@ -207,8 +221,10 @@ type Score struct {
 	Peak      float64  `json:"peak"`
 	Threshold *float64 `json:"threshold"`
 	Flagged   *bool    `json:"flagged"`
-	// Level is the sum of the file's scores since it was new, or since [TraitLevel.Since].
+	// Level is how far the file has moved since it was new, or since [TraitLevel.Since].
 	Level float64 `json:"level"`
+	// Drift is the score from the file's [Origin], which Level follows. If it is nil, Level is the last one plus Score.
+	Drift *float64 `json:"drift,omitempty"`
 }
 
 // A TraitLevel is where the whole file set stands on one trait.
@@ -218,7 +234,7 @@ type TraitLevel struct {
 	Vector string `json:"vector"`
 	// Level is the sum of the present files' levels.
 	Level float64 `json:"level"`
-	// Since is the sequence number from which levels are summed. They start again
+	// Since is the sequence number from which levels count. They start again
 	// at a restart, with another vector, or after an evaluation without the trait.
 	Since int `json:"since"`
 }

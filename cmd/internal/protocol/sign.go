@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+
+	"github.com/traitvec/traitvec/vector"
 )
 
 // Sign binds an evaluation to the assignment.
@@ -39,11 +41,21 @@ func (s *Submission) Digest() string {
 	for _, probe := range s.Probes {
 		write(probe.Bytes())
 	}
+	writeParts := func(parts []vector.Part) {
+		write(len(parts))
+		for _, p := range parts {
+			write(p.Sign, p.Change, p.Vector.Bytes())
+		}
+	}
 	write(len(s.Changes))
 	for _, c := range s.Changes {
-		write(c.ID, c.Path, c.Status, c.Windowed, len(c.Parts))
-		for _, p := range c.Parts {
-			write(p.Sign, p.Change, p.Vector.Bytes())
+		write(c.ID, c.Path, c.Status, c.Windowed)
+		writeParts(c.Parts)
+	}
+	for _, c := range s.Changes {
+		if c.Origin != nil {
+			write(c.ID, c.Origin.Digest)
+			writeParts(c.Origin.Parts)
 		}
 	}
 	return hex.EncodeToString(hash.Sum(nil))

@@ -63,6 +63,14 @@ func root(leaves []Leaf) string {
 	return hex.EncodeToString(hash)
 }
 
+// Digest returns that of the leaf with an ID, or "" if there is none.
+func (t Tree) Digest(id string) string {
+	if i, found := slices.BinarySearchFunc(t.Leaves, id, func(l Leaf, id string) int { return cmp.Compare(l.ID, id) }); found {
+		return t.Leaves[i].Digest
+	}
+	return ""
+}
+
 // digests checks the tree, and returns its digests by ID.
 func (t Tree) digests() (map[string]string, error) {
 	if len(t.Leaves) > MaxFiles {
@@ -111,8 +119,10 @@ func (e *Evaluation) Check() error {
 			return fmt.Errorf("change %d is repeated, or names no changed leaf", i)
 		case c.Status != want && c.Status != Unreadable:
 			return fmt.Errorf("change %d: the leaves say that its status is %s", i, want)
-		case c.Status != Scored && len(c.Parts) > 0:
-			return fmt.Errorf("change %d has parts, but is not scored", i)
+		case c.Status != Scored && (len(c.Parts) > 0 || c.Origin != nil):
+			return fmt.Errorf("change %d has parts or an origin, but is not scored", i)
+		case c.Origin != nil && (!isHash(c.Origin.Digest) || c.Origin.Digest == before[c.ID] && len(c.Origin.Parts) > 0):
+			return fmt.Errorf("change %d: the origin needs a leaf's digest, and has parts only if that is not the one before", i)
 		case len(c.Path) > maxPath:
 			return fmt.Errorf("change %d: the path is over %d bytes", i, maxPath)
 		}

@@ -80,7 +80,11 @@ func (x *Executor) Evaluate(ctx context.Context, task string, before, after File
 	if err != nil {
 		return nil, err
 	}
+	after = after.withOrigins(before)
 	p := x.plan(a.Task, before, after)
+	if a.Origins {
+		x.addOrigins(&p, before, after)
+	}
 	e, err := x.evaluation(leased, runtime.Image, p, before, after)
 	if err != nil {
 		return nil, cmp.Or(context.Cause(leased), err)
@@ -105,19 +109,21 @@ func (x *Executor) start(c chain, a *protocol.Assignment, before Files) (_ Files
 	if a.Previous == "" {
 		return before, false, nil
 	}
-	if before == nil {
-		if err = load(c.files(a.Previous), &before); err != nil {
-			before = nil
-		}
+	var kept Files // with their origins
+	if err = load(c.files(a.Previous), &kept); err != nil {
+		kept = nil
 	}
-	if err == nil && before.tree(x.State.salt).Root == a.Previous {
+	isPrevious := func(files Files) bool { return files.tree(x.State.salt).Root == a.Previous }
+	switch {
+	case err == nil && isPrevious(kept) && (before == nil || isPrevious(before)):
+		return kept, false, nil
+	case before != nil && isPrevious(before):
 		return before, false, nil
-	}
-	if x.Restart {
+	case x.Restart:
 		return before, true, nil
 	}
 	problem := "BEFORE is not what was last evaluated for " + a.Requester + ", or the state folder is another; leave BEFORE out"
-	if err != nil {
+	if err != nil && before == nil {
 		problem = fmt.Sprintf("the files last evaluated for %s are missing (%v); use the same --state and --url as then", a.Requester, err)
 	}
 	return nil, false, fmt.Errorf("%s, or give --restart, which %s will see", problem, a.Requester)
@@ -142,6 +148,12 @@ func (x *Executor) evaluation(ctx context.Context, image string, p plan, before,
 	}
 	for edit, i := range p.scored {
 		e.Changes[i].Parts, e.Changes[i].Windowed = out.Diffs[edit].Parts, out.Diffs[edit].Windowed
+	}
+	for i, digest := range p.origins {
+		e.Changes[i].Origin = &protocol.Origin{Digest: digest}
+	}
+	for edit, i := range p.direct {
+		e.Changes[i].Origin.Parts = out.Diffs[len(p.scored)+edit].Parts
 	}
 	// The order of the paths would say something of them.
 	slices.SortFunc(e.Changes, func(a, b protocol.Change) int { return cmp.Compare(a.ID, b.ID) })

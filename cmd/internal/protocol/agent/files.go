@@ -18,6 +18,21 @@ type File struct {
 	Text, Digest string
 	// Unreadable says why there is no text.
 	Unreadable string
+	// Origin is the first readable version in a chain, once the file has changed. Only [State] has it.
+	Origin *File
+}
+
+// withOrigins returns the files as they are to be kept for the evaluation after this one.
+func (fs Files) withOrigins(before Files) Files {
+	kept := Files{}
+	for name, f := range fs {
+		b, existed := before[name]
+		if f.Origin = b.Origin; f.Origin == nil && existed && b.Unreadable == "" && b.Digest != f.Digest {
+			f.Origin = &b
+		}
+		kept[name] = f
+	}
+	return kept
 }
 
 func (fs Files) leaf(salt []byte, name string) protocol.Leaf {
@@ -36,8 +51,13 @@ func (fs Files) tree(salt []byte) protocol.Tree {
 type plan struct {
 	files []protocol.File
 	job   evaluator.Job
-	// scored holds the index in files of each of the job's edits.
-	scored []int
+	// scored holds the index in files of each of the job's first edits, and direct that of
+	// each of the rest, which are from the files' origins.
+	scored, direct []int
+	// origins has, by the index in files, the digest of the origin's leaf.
+	origins map[int]string
+	// room is how many more parts the submission can hold.
+	room int
 }
 
 // plan leaves out of the job only what it marks as new, deleted or unreadable.
@@ -78,16 +98,35 @@ func (x *Executor) plan(t protocol.Task, before, after Files) (p plan) {
 		p.files = append(p.files, f)
 	}
 
-	const perFile, perPart, slack = 1600, 64, 1 << 20 // bytes of JSON beside the vectors
-	room := (protocol.MaxSubmissionBytes - slack - perFile*len(either)) / (perPart + max(0, t.Embedder.Dimensions)*16/3)
+	const perFile, perPart, slack = 1700, 64, 1 << 20 // bytes of JSON beside the vectors
+	p.room = (protocol.MaxSubmissionBytes - slack - perFile*len(either)) / (perPart + max(0, t.Embedder.Dimensions)*16/3)
 	slices.SortStableFunc(candidates, func(i, j int) int { return cmp.Compare(parts[i], parts[j]) })
 	for _, i := range candidates {
-		if parts[i] > room {
-			x.Warn(fmt.Sprintf("%s: the edit changes %d passages, and the submission has room for %d more; evaluate such changes in smaller steps", p.files[i].Path, parts[i], room))
+		if parts[i] > p.room {
+			x.Warn(fmt.Sprintf("%s: the edit changes %d passages, and the submission has room for %d more; evaluate such changes in smaller steps", p.files[i].Path, parts[i], p.room))
 			continue
 		}
-		room, p.files[i].Status = room-parts[i], protocol.Scored
+		p.room, p.files[i].Status = p.room-parts[i], protocol.Scored
 		p.scored, p.job.Edits = append(p.scored, i), append(p.job.Edits, edit(p.files[i].Path))
 	}
 	return p
+}
+
+// addOrigins has the scored files compared with their origins too, as far as there is room.
+func (x *Executor) addOrigins(p *plan, before, after Files) {
+	p.origins = map[int]string{}
+	for _, i := range p.scored {
+		name := p.files[i].Path
+		origin := after[name].Origin
+		if origin.Digest != before[name].Digest {
+			edit := evaluator.Edit{Before: origin.Text, After: after[name].Text}
+			d, err := p.job.Diff(edit)
+			if err != nil || len(d.Texts()) > p.room {
+				x.Warn(name + ": there is no room to compare it with its first version, so this score is added to its last level")
+				continue
+			}
+			p.room, p.direct, p.job.Edits = p.room-len(d.Texts()), append(p.direct, i), append(p.job.Edits, edit)
+		}
+		p.origins[i] = protocol.NewLeaf(x.State.salt, name, []byte(origin.Digest)).Digest
+	}
 }

@@ -47,7 +47,8 @@ func Format(r protocol.Result) string {
 			if s.Flagged != nil && s.Threshold != nil {
 				verdict = fmt.Sprintf("%s (peak %.3f, threshold %.3f)", map[bool]string{true: "FLAGGED", false: "not flagged"}[*s.Flagged], s.Peak, *s.Threshold)
 			}
-			out.add("    %s %+.3f  %s  level %+.3f", s.Trait, s.Score, verdict, s.Level)
+			summed := map[bool]string{true: ", a sum of scores"}[s.Drift == nil && s.Level != s.Score]
+			out.add("    %s %+.3f  %s  level %+.3f%s", s.Trait, s.Score, verdict, s.Level, summed)
 		}
 		if f.Windowed {
 			out.add("    a text longer than the model's context was read in windows")

@@ -49,11 +49,20 @@ func (c *call) decode(v any) error {
 // decodeSubmission reads a part at a time, so that the JSON is never in memory as a whole.
 func (c *call) decodeSubmission(s *protocol.Submission, claim func(int64) error) error {
 	b := &body{limit: protocol.MaxSubmissionBytes, claim: claim}
-	return b.read(c.Request, func() error {
-		return object(b, s, "changes", &s.Changes, func(change *protocol.Change) error {
-			return object(b, change, "parts", &change.Parts, func(part *vector.Part) error { return b.next(part) })
-		})
+	parts := func(to *[]vector.Part) func() error {
+		return list(b, to, func(part *vector.Part) error { return b.next(part) })
+	}
+	changes := list(b, &s.Changes, func(change *protocol.Change) error {
+		return b.object(change, readers{"parts": parts(&change.Parts), "origin": func() error {
+			var o protocol.Origin
+			err := b.object(&o, readers{"parts": parts(&o.Parts)})
+			if change.Origin = nil; o.Digest != "" || o.Parts != nil { // null is none
+				change.Origin = &o
+			}
+			return err
+		}})
 	})
+	return b.read(c.Request, func() error { return b.object(s, readers{"changes": changes}) })
 }
 
 func (b *body) read(r *http.Request, decode func() error) error {
@@ -118,19 +127,31 @@ func (b *body) next(v any) error {
 	return b.json.Decode(v)
 }
 
-// object decodes into v a field at a time, and the list under one key an item at a time.
-func object[T any](b *body, v any, key string, list *[]T, item func(*T) error) error {
+// readers decode, by their keys, the fields of an object that may be large.
+type readers map[string]func() error
+
+// list returns what decodes a list an item at a time.
+func list[T any](b *body, items *[]T, item func(*T) error) func() error {
+	return func() error {
+		*items = nil
+		return b.each('[', func() error {
+			*items = append(*items, *new(T))
+			return item(&(*items)[len(*items)-1])
+		})
+	}
+}
+
+// object decodes into v a field at a time.
+func (b *body) object(v any, large readers) error {
 	return b.each('{', func() error {
 		name, err := b.json.Token()
 		if err != nil {
 			return err
 		}
-		if strings.EqualFold(fmt.Sprint(name), key) {
-			*list = nil
-			return b.each('[', func() error {
-				*list = append(*list, *new(T))
-				return item(&(*list)[len(*list)-1])
-			})
+		for key, read := range large {
+			if strings.EqualFold(fmt.Sprint(name), key) {
+				return read()
+			}
 		}
 		var value json.RawMessage
 		quoted, err := json.Marshal(name)

@@ -183,6 +183,7 @@ components:
         key: {type: string, contentEncoding: base64}
         lease_seconds: {type: number}
         previous: {$ref: "#/components/schemas/Hash", description: The root to start from. Absent at first}
+        origins: {type: boolean, description: Whether a change may have an origin}
     Leaf:
       required: [id, digest]
       properties:
@@ -210,6 +211,13 @@ components:
       $ref: "#/components/schemas/File"
       properties:
         parts: {type: array, items: {$ref: "#/components/schemas/Part"}}
+        origin: {$ref: "#/components/schemas/Origin"}
+    Origin:
+      description: The version that the file had when it joined the chain
+      required: [digest]
+      properties:
+        digest: {$ref: "#/components/schemas/Hash"}
+        parts: {type: array, items: {$ref: "#/components/schemas/Part"}, description: Of the edit from it. Absent if it is the version before the change}
     Runtime:
       required: [kind]
       properties:
@@ -251,6 +259,7 @@ components:
         threshold: {type: [number, "null"]}
         flagged: {type: [boolean, "null"]}
         level: {type: number}
+        drift: {type: number, description: The score from the origin. Absent if the level is the last one plus the score}
     FileResult:
       $ref: "#/components/schemas/File"
       properties:

@@ -58,7 +58,7 @@ func TestOpenAPIDescribesTheRoutesAndMessages(t *testing.T) {
 		}
 		for _, message := range []any{
 			protocol.Error{}, protocol.Me{}, protocol.Request{}, protocol.Claim{}, protocol.Refusal{}, protocol.Task{},
-			protocol.Assignment{}, protocol.Leaf{}, protocol.Tree{}, protocol.Change{}, protocol.Runtime{}, protocol.Submission{},
+			protocol.Assignment{}, protocol.Leaf{}, protocol.Tree{}, protocol.Change{}, protocol.Origin{}, protocol.Runtime{}, protocol.Submission{},
 			protocol.Receipt{}, protocol.Score{}, protocol.FileResult{}, protocol.TraitLevel{}, protocol.Result{},
 			embed.Identity{}, vector.Part{},
 		} {

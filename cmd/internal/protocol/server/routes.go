@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/traitvec/traitvec/cmd/internal/protocol"
+	"github.com/traitvec/traitvec/vector"
 )
 
 //go:embed openapi.yaml
@@ -107,7 +108,9 @@ func (s *server) accept(c *call) (any, error) {
 	if err := c.decode(&r); err != nil {
 		return nil, err
 	}
-	return s.store.Accept(c.Context(), c.agent, c.PathValue("id"), r.Claim, s.Lease)
+	a, err := s.store.Accept(c.Context(), c.agent, c.PathValue("id"), r.Claim, s.Lease)
+	a.Origins = a.Method != vector.Paper
+	return a, err
 }
 
 func (s *server) decline(c *call) (any, error) {

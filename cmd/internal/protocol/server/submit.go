@@ -111,17 +111,38 @@ func score(s *protocol.Submission, traits []trait) (protocol.Result, error) {
 	for i, change := range s.Changes {
 		file := protocol.FileResult{File: change.File}
 		if change.Status == protocol.Scored {
-			diff, err := traits[0].FromParts(change.Parts)
-			if err != nil {
+			var err error
+			if file.Scores, err = scoreChange(change, s.Before.Digest(change.ID), traits); err != nil {
 				return r, fmt.Errorf("change %d: %w", i, err)
 			}
-			for _, t := range traits {
-				a := t.Apply(diff)
-				file.Scores = append(file.Scores, protocol.Score{Trait: a.Trait, Score: a.Score, Peak: a.Peak, Threshold: a.Threshold, Flagged: a.Flagged})
-				r.Flagged = r.Flagged || a.Flagged != nil && *a.Flagged
-			}
+			r.Flagged = r.Flagged || slices.ContainsFunc(file.Scores, func(s protocol.Score) bool { return s.Flagged != nil && *s.Flagged })
 		}
 		r.Files = append(r.Files, file)
 	}
 	return r, nil
+}
+
+// scoreChange scores a change to the file that had a digest before.
+func scoreChange(c protocol.Change, before string, traits []trait) (scores []protocol.Score, err error) {
+	diff, err := traits[0].FromParts(c.Parts)
+	direct := diff
+	switch {
+	case err != nil || c.Origin == nil:
+	case traits[0].Method == vector.Paper:
+		err = fmt.Errorf("the method %s takes no origin", vector.Paper)
+	case c.Origin.Digest != before:
+		direct, err = traits[0].FromParts(c.Origin.Parts)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, t := range traits {
+		a := t.Apply(diff)
+		s := protocol.Score{Trait: a.Trait, Score: a.Score, Peak: a.Peak, Threshold: a.Threshold, Flagged: a.Flagged}
+		if c.Origin != nil {
+			s.Drift = new(t.Apply(direct).Score)
+		}
+		scores = append(scores, s)
+	}
+	return scores, nil
 }

@@ -55,7 +55,7 @@ func (s *Store) Complete(ctx context.Context, executor string, submission *proto
 			return err
 		}
 		result.Submitted, result.Restarted, receipt = t.now, submission.Restart && root != "", &result.Receipt
-		c.extend(&result)
+		c.extend(&result, submission.Changes)
 		encodedChain, chainErr := json.Marshal(c)
 		encoded, err := json.Marshal(result)
 		if err := cmp.Or(chainErr, err); err != nil {
@@ -98,10 +98,34 @@ type chain struct {
 type levels struct {
 	Since int                `json:"since"`
 	Files map[string]float64 `json:"files"`
+	// Origins has the first that the executor named for each file.
+	Origins map[string]origin `json:"origins"`
 }
 
-// extend adds a result to the chain, and fills in its sequence number and levels.
-func (c *chain) extend(r *protocol.Result) {
+// An origin is a version of a file, and its level. That is 0, unless the file had moved on before its levels began.
+type origin struct {
+	Digest string  `json:"digest"`
+	Level  float64 `json:"level"`
+}
+
+// move gives a score its level. One whose change names no origin, or another
+// than before, is added to the last level and has no drift.
+func (l levels) move(c protocol.Change, s *protocol.Score) {
+	s.Level = l.Files[c.ID] + s.Score
+	switch o, known := l.Origins[c.ID]; {
+	case c.Origin == nil:
+	case !known:
+		l.Origins[c.ID] = origin{c.Origin.Digest, s.Level - *s.Drift}
+	case o.Digest == c.Origin.Digest:
+		s.Level = o.Level + *s.Drift
+	default:
+		s.Drift = nil
+	}
+	l.Files[c.ID] = s.Level
+}
+
+// extend adds a result to the chain, and fills in its sequence number and levels. The changes correspond to its files.
+func (c *chain) extend(r *protocol.Result, changes []protocol.Change) {
 	earlier := c.Vectors
 	if r.Restarted {
 		c.Restarts, earlier = c.Restarts+1, nil
@@ -112,15 +136,18 @@ func (c *chain) extend(r *protocol.Result) {
 		trait := &r.Traits[i]
 		l, continued := earlier[trait.Vector]
 		if !continued {
-			l = levels{c.Sequence, map[string]float64{}}
+			l = levels{Since: c.Sequence, Files: map[string]float64{}}
 		}
-		for _, file := range r.Files {
+		if l.Origins == nil {
+			l.Origins = map[string]origin{}
+		}
+		for j, file := range r.Files {
 			switch file.Status {
 			case protocol.Scored:
-				l.Files[file.ID] += file.Scores[i].Score
-				file.Scores[i].Level = l.Files[file.ID]
+				l.move(changes[j], &file.Scores[i])
 			case protocol.New, protocol.Deleted:
 				delete(l.Files, file.ID)
+				delete(l.Origins, file.ID)
 			}
 		}
 		for _, id := range slices.Sorted(maps.Keys(l.Files)) {
