@@ -25,8 +25,8 @@ import (
 
 const usage = `usage: bench/run [FLAGS] [SECTION...]
 
-The sections are encoder, start, decoder, ridge and ridge10 (ten times the pairs).
-The default is all but ridge10.
+The sections are encoder, start, decoder, ridge and scale.
+The default is all but scale.
 `
 
 var (
@@ -42,8 +42,8 @@ var sections = map[string]func(context.Context) error{
 	"encoder": encoder,
 	"start":   start,
 	"decoder": decoder,
-	"ridge":   func(ctx context.Context) error { return ridge(ctx, 1000) },
-	"ridge10": func(ctx context.Context) error { return ridge(ctx, 10_000) },
+	"ridge":   ridge,
+	"scale":   scale,
 }
 
 func main() {

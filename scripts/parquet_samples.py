@@ -69,4 +69,6 @@ pq.write_table(kinds(), OUT / "kinds-v2.parquet", data_page_version="2.0", compr
 pq.write_table(kinds(), OUT / "kinds-old.parquet", compression="gzip", use_compliant_nested_type=False,
                use_deprecated_int96_timestamps=True, store_decimal_as_integer=True, store_schema=False)
 pq.write_table(embeddings(pa.binary(32), pa.list_(pa.float16(), 2)), OUT / "embeddings.parquet")
+WIDE = {"traitvec.embedder": json.dumps({"model": "m", "dimensions": 9216})}
+pq.write_table(embeddings(pa.binary(), pa.list_(pa.float32()))[:0].replace_schema_metadata(WIDE), OUT / "wide.parquet")
 pq.write_table(pairs(), OUT / "pairs.parquet")
