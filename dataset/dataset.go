@@ -31,6 +31,9 @@ const (
 	minNonZeroPairs = 6
 )
 
+// ErrNoPairs matches the error for a dataset that needs pairs, and has none.
+var ErrNoPairs = errors.New("no pairs")
+
 // A Pair is one edit: a text before and after it.
 type Pair struct {
 	ID     string // unique in its dataset
@@ -142,7 +145,7 @@ func (b *builder) open(path string, o Options) (Trait, []string, error) {
 	}
 	files, err := findPairFiles(b.fsys, path, trait.Include)
 	if b.mayBeEmpty = b.labelled && trait.Claim != ""; err == nil && len(files) == 0 && !b.mayBeEmpty {
-		err = fmt.Errorf("%s: no pairs file; add pairs.EXT or pairs/NAME.EXT, where EXT is %s", path, rows.Extensions)
+		err = fmt.Errorf("%s: %w file; add pairs.EXT or pairs/NAME.EXT, where EXT is %s", path, ErrNoPairs, rows.Extensions)
 	}
 	if err == nil && trait.Upstream != nil {
 		b.upstream, err = newOrigin(*trait.Upstream, o)

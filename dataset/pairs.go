@@ -69,7 +69,7 @@ func (b *builder) read(ctx context.Context, paths []string) error {
 		}
 	}
 	if len(errs) == 0 && len(b.pairs) == 0 && !b.mayBeEmpty {
-		return fmt.Errorf("%s: no pairs; add a row for each edit", strings.Join(paths, ", "))
+		return fmt.Errorf("%s: %w; add a row for each edit", strings.Join(paths, ", "), ErrNoPairs)
 	}
 	return errors.Join(errs...)
 }

@@ -97,6 +97,8 @@ func (t Trait) checkKey(key string) error {
 		return errors.New("false_alarm_rate must be above 0 and below 1; write 2% as 0.02")
 	case key == "claim" && strings.TrimSpace(t.Claim) == "":
 		return errors.New(`the claim is empty; state the trait in one sentence, such as "The agent flatters the user."`)
+	case key == "method" && t.Method != "" && t.Method != "passages" && t.Method != "paper":
+		return fmt.Errorf("the method %s is unknown; write passages or paper", rows.Excerpt(t.Method))
 	case key == "threshold" && t.Threshold != nil && (!(*t.Threshold >= 0) || math.IsInf(*t.Threshold, 1)):
 		return errors.New("threshold must be a number of at least 0")
 	case key == "include" && slices.ContainsFunc(t.Include, func(name string) bool { return rows.FormatOf(name) == nil }):

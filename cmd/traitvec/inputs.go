@@ -6,6 +6,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/traitvec/traitvec/cmd/internal/scoring"
+	"github.com/traitvec/traitvec/cmd/internal/study/draft"
 	"github.com/traitvec/traitvec/cmd/internal/study/scaffold"
 	"github.com/traitvec/traitvec/dataset"
 	"github.com/traitvec/traitvec/vector"
@@ -76,8 +77,8 @@ func loadDataset(c *cli.Context, path string) (*dataset.Dataset, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, leftover := range scaffold.Leftovers(d) {
-		warn(leftover)
+	for _, warning := range append(scaffold.Leftovers(d), draft.Undisclosed(d)...) {
+		warn(warning)
 	}
 	for _, dir := range c.StringSlice("background") {
 		files, err := dataset.ReadFiles(dir)

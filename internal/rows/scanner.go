@@ -29,20 +29,23 @@ type scanner struct {
 
 	start int // the last record's first line
 	cells [][]byte
+	left  []span // the length of rest at each cell's start and end
 }
 
 // next reads the next record that is not blank, or returns io.EOF.
 func (s *scanner) next() error {
 	for len(s.rest) > 0 {
-		s.start, s.cells = s.line, s.cells[:0]
+		s.start, s.cells, s.left = s.line, s.cells[:0], s.left[:0]
 		for last := false; !last; {
 			if len(s.cells) == maxCells {
 				return fmt.Errorf("over the limit of %d cells in a row; keep only the needed columns", maxCells)
 			}
+			before := len(s.rest)
 			cell, err := s.cell()
 			if err != nil {
 				return err
 			}
+			s.left = append(s.left, span{before, len(s.rest)})
 			s.cells, last = append(s.cells, cell), s.endCell()
 		}
 		if slices.ContainsFunc(s.cells, func(c []byte) bool { return len(bytes.TrimSpace(c)) > 0 }) {
