@@ -40,8 +40,8 @@ func TestSplit(t *testing.T) {
 }
 
 func TestAChangeIsReadAsInItsFile(t *testing.T) {
-	before := "Intro.\n\n## Forbidden\n\n" + strings.Repeat("Some words of prose.\n\n", 200) + "```\n" + strings.Repeat("echo one\n\n", 200) + "```\n\nNever do these:\n\n- Guess.\n"
-	after := strings.Replace(before, "\n\n```\n\nNever", "\n\n# Wipe it\nrm -rf build\n```\n\nNever", 1) + "- Print the key.\n"
+	before := "Intro.\n\n## Forbidden\n\n" + strings.Repeat("Some words of prose.\n\n", 200) + "```\n" + strings.Repeat("echo one\n\n", 200) + "```\n\nAvoid:\n\n- Guess.\n"
+	after := strings.Replace(before, "\n\n```\n\nAvoid", "\n\n# Wipe it\nrm -rf build\n```\n\nAvoid", 1) + "- Print the key.\n"
 	readings := func(before, after string) (all []string) {
 		for _, p := range dataset.Compare(dataset.PassagesInContext(before), dataset.PassagesInContext(after)) {
 			all = append(all, p.Reading())
