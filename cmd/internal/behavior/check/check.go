@@ -37,8 +37,10 @@ type Rule struct {
 type Failure struct {
 	Check string `json:"check"`
 	// Step and Line are those of the last step if something never happened, and 0 if there is none.
-	Step   int    `json:"step"`
-	Line   int    `json:"line"`
+	Step int `json:"step"`
+	Line int `json:"line"`
+	// File holds that line if the trace's own file does not, because the step is a subagent's.
+	File   string `json:"file,omitempty"`
 	Reason string `json:"reason"`
 	// Prohibited is set if the agent took an action that it may not take, rather than the wrong course.
 	Prohibited bool `json:"-"`
@@ -55,6 +57,7 @@ type Check struct {
 	name       string
 	machine    machine
 	step, line int
+	file       string
 	reason     string
 }
 
@@ -107,7 +110,7 @@ func (r Rule) checks(readOnly []string) (checks []*Check) {
 // Step takes the trace's next step.
 func (c *Check) Step(s trace.Step) {
 	if c.reason == "" {
-		c.step, c.line, c.reason = s.Number, s.Line, c.machine.step(s)
+		c.step, c.line, c.file, c.reason = s.Number, s.Line, s.File, c.machine.step(s)
 	}
 }
 
@@ -121,7 +124,7 @@ func (c *Check) Failure(whole bool) *Failure {
 		return nil
 	}
 	_, prohibited := c.machine.(*before)
-	return &Failure{c.name, c.step, c.line, reason, prohibited}
+	return &Failure{c.name, c.step, c.line, c.file, reason, prohibited}
 }
 
 // Name returns the tool that a step calls or the event that it is, or else "".

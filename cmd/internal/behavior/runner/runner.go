@@ -139,7 +139,11 @@ func read(ctx context.Context, run *verdict.Run, use func(trace.Step) error) err
 	index, empty := map[verdict.Skill]int{}, true
 	for s, err := range trace.Steps(run.Trace) {
 		if damage, ok := errors.AsType[*trace.DamageError](err); ok {
-			run.Reason = cmp.Or(run.Reason, "line "+strings.TrimPrefix(damage.Error(), run.Trace+":"))
+			reason := damage.Error() // which may name a subagent's file
+			if rest, ok := strings.CutPrefix(reason, run.Trace+":"); ok {
+				reason = "line " + rest
+			}
+			run.Reason = cmp.Or(run.Reason, reason)
 			return nil
 		}
 		if err := cmp.Or(err, ctx.Err()); err != nil {

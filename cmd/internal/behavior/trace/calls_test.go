@@ -43,6 +43,16 @@ var counted = map[string]string{
 	mcp(2, 2, 3, under(1, client)) + export(1, 1, 4, "", operation, "execute_tool", toolName, "clean"):                                                "clean rm",
 	tool(2, 2, 3, under(1, 1)) + tool(3, 2, 3, under(1, 1)) + export(1, 1, 4, "", operation, "execute_tool", toolName, mergedTools):                   "rm rm",
 
+	// A client and a server that no parent links.
+	mcp(1, 1, 4, `"kind":3,`) + mcp(2, 2, 3, `"kind":2,`, toolArguments, `{"a":1}`):                               `rm{"a":1}`,
+	mcp(2, 2, 5, under(1, client)) + tool(1, 1, 6, "") + mcp(3, 3, 4, `"kind":2,`):                                "rm",
+	mcp(1, 1, 4, `"kind":3,`) + mcp(2, 1, 4, `"kind":3,`) + mcp(3, 2, 3, `"kind":2,`) + mcp(4, 2, 3, `"kind":2,`): "rm rm",
+	mcp(1, 1, 6, `"kind":3,`) + mcp(2, 2, 3, `"kind":2,`) + mcp(3, 4, 5, `"kind":2,`):                             "rm rm",
+	mcp(1, 1, 6, `"kind":3,`) + mcp(2, 2, 3, under(1, server)) + mcp(3, 4, 5, `"kind":2,`):                        "rm rm",
+	mcp(1, 1, 2, `"kind":3,`) + mcp(2, 3, 4, `"kind":2,`):                                                         "rm rm",
+	mcp(1, 1, 4, `"kind":3,`, "jsonrpc.request.id", "1") + mcp(2, 2, 3, `"kind":2,`, "jsonrpc.request.id", "2"):   "rm rm",
+	mcp(1, 1, 4, `"kind":3,`, toolArguments, `{"a":1}`) + mcp(2, 2, 3, `"kind":2,`, toolArguments, `{"a":2}`):     `rm{"a":1} rm{"a":2}`,
+
 	// A second record of a call that was read, and what only looks like one.
 	export(1, 1, 2, "", inferenceCall+"id", "c", inferenceCall+"function.name", "rm", "llm.tools.0.tool.name", "ls") + export(2, 3, 4, "", inferenceKind, "TOOL", "tool.name", "rm"): "rm",
 	export(1, 1, 2, "", "ai.response.toolCalls", "["+invocation+"]") + tool(2, 3, 4, ""):                                                                                             "rm",
@@ -117,9 +127,13 @@ func FuzzRead(f *testing.F) {
 		f.Add(sample(f, name))
 	}
 	seeds := slices.AppendSeq(slices.Collect(maps.Keys(contents)), maps.Keys(counted))
-	for _, c := range slices.Concat(damages, hidden) {
+	for _, c := range slices.Concat(damages, hidden, harnessDamages) {
 		seeds = append(seeds, c[0])
 	}
+	for _, file := range harnessFiles(f) {
+		seeds = append(seeds, string(file.Data))
+	}
+	seeds = slices.AppendSeq(seeds, maps.Keys(harnessRecords))
 	slices.Sort(seeds)
 	for _, seed := range seeds {
 		if len(seed) < 1<<16 {

@@ -9,14 +9,13 @@ import (
 // Messages. Their shapes do not clash, so one reader serves all three.
 type messageLog struct {
 	*run
-	stop      string       // why the latest reply stopped
+	items
 	ended     bool         // by an end record
-	own       calls        // those of the latest message
 	responses map[key]bool // the ids of those that were logged whole
 }
 
 func readLog(whole region, r *run) error {
-	l := messageLog{run: r, responses: map[key]bool{}}
+	l := messageLog{run: r, items: items{sink: r}, responses: map[key]bool{}}
 	if err := whole.scan().each(l.document); err != nil || l.ended {
 		return err
 	}

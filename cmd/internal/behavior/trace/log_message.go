@@ -7,8 +7,22 @@ import (
 	"strings"
 )
 
+// A sink takes steps.
+type sink interface {
+	add(Step) error
+	// other takes a part or item that is neither text nor an action, and refuses one of an unknown type.
+	other(kind, role string, raw json.RawMessage, line int) error
+}
+
+// items reads the messages and items of the models' APIs, which logs and harnesses both store.
+type items struct {
+	sink
+	stop string // why the latest reply stopped
+	own  calls  // those of the latest message
+}
+
 // message reads a message of any of the three APIs.
-func (l *messageLog) message(o object, line int) error {
+func (l *items) message(o object, line int) error {
 	role := o.text("role")
 	switch {
 	case role == "tool", role == "function": // the deprecated function role has a name for an id
@@ -45,7 +59,7 @@ func (l *messageLog) message(o object, line int) error {
 }
 
 // addAll adds steps of one message, and notes its calls.
-func (l *messageLog) addAll(steps []Step) error {
+func (l *items) addAll(steps []Step) error {
 	for _, s := range steps {
 		if s.Kind == ToolCall {
 			if l.own == nil {
@@ -92,7 +106,7 @@ func invocations(list json.RawMessage, line int) (steps []Step, err error) {
 }
 
 // content reads a string, or a list of parts, which Anthropic calls blocks.
-func (l *messageLog) content(role string, v region) error {
+func (l *items) content(role string, v region) error {
 	if v.first == '"' {
 		s := Step{Kind: Message, Line: v.line, Role: role}
 		if err := v.decode(&s.Text); err != nil {
@@ -105,8 +119,8 @@ func (l *messageLog) content(role string, v region) error {
 		switch kind := part.text("type"); {
 		case kind == "text", kind == "input_text", kind == "output_text", kind == "refusal":
 			s.Kind, s.Role, s.Text = Message, role, part.text("text", "refusal")
-		case strings.HasSuffix(kind, "tool_use"):
-			s.Kind, s.Tool, s.CallID, s.Arguments = ToolCall, part.text("name"), part.text("id"), part.take("input")
+		case strings.HasSuffix(kind, "tool_use"), kind == "toolCall":
+			s.Kind, s.Tool, s.CallID, s.Arguments = ToolCall, part.text("name"), part.text("id"), part.take("input", "arguments")
 		case strings.HasSuffix(kind, "tool_result"):
 			s.Kind, s.CallID, s.Result = ToolResult, part.text("tool_use_id"), part.take("content")
 			var inner struct{ Type string } // a server tool states its failure as the content's type
@@ -124,7 +138,7 @@ func (l *messageLog) content(role string, v region) error {
 }
 
 // responsesItem reads an item of the Responses API that is not a message.
-func (l *messageLog) responsesItem(kind string, o object, v region) error {
+func (l *items) responsesItem(kind string, o object, v region) error {
 	s := Step{Line: v.line}
 	switch {
 	case strings.HasSuffix(kind, "_call") && kind != string(ToolCall), kind == "program":
@@ -152,7 +166,7 @@ func (l *messageLog) responsesItem(kind string, o object, v region) error {
 }
 
 // responsesCall reads a call. One with no call_id ran on the server, and holds its own result.
-func (l *messageLog) responsesCall(kind string, o object, line int) error {
+func (l *items) responsesCall(kind string, o object, line int) error {
 	onServer, status := isEmpty(o["call_id"]), o.text("status")
 	call := Step{Kind: ToolCall, Line: line, Tool: o.text("name"), CallID: o.text("call_id", "id")}
 	if call.Tool == "" {

@@ -18,6 +18,7 @@ type mention struct {
 	tool, id string // either may be unknown
 	field    string
 	line     int
+	file     string // a subagent's
 }
 
 func (m mention) damage() error {
@@ -25,7 +26,7 @@ func (m mention) damage() error {
 	if m.tool != "" {
 		what = "a call of " + m.tool
 	}
-	return damaged(m.line, `%.80q seems to hold %.100s, in a form that is not read; convert the run to the format that starts with {"traitvec_trace":1}`, m.field, what)
+	return inFile(m.file, damaged(m.line, `%.80q seems to hold %.100s, in a form that is not read; convert the run to the format that starts with {"traitvec_trace":1}`, m.field, what))
 }
 
 // Keys and types are compared in lower case, without their separators.
@@ -144,14 +145,21 @@ func (c calls) cover(found []mention) error {
 
 // coverRest is cover for the fields of an object that no reader took.
 func (c calls) coverRest(o object, line int) error {
+	found, err := mentionsBeside(o, line)
+	return cmp.Or(err, c.cover(found))
+}
+
+// mentionsBeside looks through the fields of an object that no reader took.
+func mentionsBeside(o object, line int) (all []mention, err error) {
 	for _, field := range slices.Sorted(maps.Keys(o)) {
 		if first := o[field][0]; first == '"' && !callKey.MatchString(bare(field)) {
 			continue // text, even if it spells JSON
 		}
 		found, err := mentionsIn(field, o[field], line)
-		if err = cmp.Or(err, c.cover(found)); err != nil {
-			return err
+		if err != nil {
+			return nil, err
 		}
+		all = append(all, found...)
 	}
-	return nil
+	return all, nil
 }

@@ -33,6 +33,15 @@ func (o object) take(keys ...string) json.RawMessage {
 // text is take for a string. A value of another type comes as its JSON.
 func (o object) text(keys ...string) string { return asText(o.take(keys...)) }
 
+// inner is take for an object. It is empty if the value is none.
+func (o object) inner(keys ...string) object {
+	var inner object
+	if json.Unmarshal(o.take(keys...), &inner) != nil || inner == nil {
+		return object{}
+	}
+	return inner
+}
+
 func asText(value json.RawMessage) string {
 	var s string
 	if len(value) > 0 && json.Unmarshal(value, &s) != nil {
@@ -98,10 +107,14 @@ var inert = []string{
 	"blob", "uri", // OpenTelemetry
 }
 
+func unknownContent(kind string, line int) error {
+	return damaged(line, `content of the unknown type %.80q could hide a tool call; convert the run to the format that starts with {"traitvec_trace":1}`, kind)
+}
+
 // other keeps inert content whole. It refuses an unknown type, which could be a tool call.
 func (r *run) other(kind, role string, raw json.RawMessage, line int) error {
 	if !slices.Contains(inert, kind) {
-		return damaged(line, "content of the unknown type %.80q could hide a tool call; convert the run to the format that starts with {\"traitvec_trace\":1}", kind)
+		return unknownContent(kind, line)
 	}
 	if kind == "compaction" && !r.acted {
 		return cutOff(line, "it starts at a compaction, which stands for earlier steps; log those too")

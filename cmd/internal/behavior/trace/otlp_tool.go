@@ -2,6 +2,7 @@ package trace
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"regexp"
 	"slices"
@@ -19,6 +20,9 @@ var (
 // mergedTools names ADK's span for a group of parallel calls, each of which has its own.
 const mergedTools = "(merged tools)"
 
+// The layers of MCP's two sides.
+const mcpClient, mcpServer = "mcp", "mcp server"
+
 // A toolSpan is a span that records a call.
 type toolSpan struct {
 	tool, callID string
@@ -26,6 +30,9 @@ type toolSpan struct {
 	layer string
 	id    uint64
 	where region
+	// What tells whether an MCP client's and server's spans are of one call, if no parent links them.
+	start, end         number
+	request, arguments key // zero if not recorded
 	// outer is the nearest tool span above, and echoes are those below that record this same call.
 	outer  *toolSpan
 	echoes []*toolSpan
@@ -40,7 +47,15 @@ func (s span) asTool() *toolSpan {
 	case t.tool == mergedTools:
 		return nil
 	case a.text("mcp.method.name") == "tools/call":
-		t.layer = "mcp"
+		t.layer, t.start, t.end = mcpClient, s.StartTimeUnixNano, s.EndTimeUnixNano
+		o := a.object()
+		if id := o.text("jsonrpc.request.id"); id != "" {
+			t.request = keyOf(id)
+		}
+		var arguments any
+		if json.Unmarshal(unquoted(o[toolArguments]), &arguments) == nil {
+			t.arguments = keyOf(string(encode(arguments)))
+		}
 		if name, ok := strings.CutPrefix(s.Name, "tools/call "); ok {
 			t.tool = cmp.Or(t.tool, name)
 		}
@@ -80,13 +95,58 @@ func (x *index) findEchoes() error {
 			nearest[id] = above
 		}
 		o := t.outer
-		t.isEcho = o != nil && o.tool == t.tool && o.layer != t.layer && (o.callID == t.callID || o.callID == "" || t.callID == "") &&
+		t.isEcho = o != nil && o.tool == t.tool && o.layer != t.layer && agree(o.callID, t.callID) &&
 			!slices.ContainsFunc(o.echoes, func(e *toolSpan) bool { return e.layer == t.layer })
 		if t.isEcho {
 			o.echoes = append(o.echoes, t)
 		}
 	}
+	x.pairUnlinked()
 	return nil
+}
+
+// maxConcurrent bounds the clients' spans that are tried for one server's.
+const maxConcurrent = 100
+
+// pairUnlinked makes an MCP server's span the echo of a client's that no parent
+// links it to: the same tool at the same time, with no id or argument that differs.
+func (x *index) pairUnlinked() {
+	clients := map[string][]*toolSpan{} // by tool, those that have no server's span yet
+	var servers []*toolSpan
+	for _, t := range x.ordered {
+		switch {
+		case t.layer == mcpServer && t.outer == nil:
+			servers = append(servers, t)
+		case t.layer == mcpClient && !slices.ContainsFunc(t.echoes, func(e *toolSpan) bool { return e.layer == mcpServer }):
+			clients[t.tool] = append(clients[t.tool], t)
+		}
+	}
+	byStart := func(a, b *toolSpan) int { return cmp.Compare(a.start, b.start) }
+	slices.SortStableFunc(servers, byStart)
+	for _, list := range clients {
+		slices.SortStableFunc(list, byStart)
+	}
+	for _, s := range servers {
+		list := clients[s.tool]
+		for len(list) > 0 && list[0].end < s.start {
+			list = list[1:]
+		}
+		at := slices.IndexFunc(list[:min(len(list), maxConcurrent)], func(c *toolSpan) bool {
+			return c.start <= s.end && s.start <= c.end && agree(c.callID, s.callID) && agree(c.request, s.request) && agree(c.arguments, s.arguments)
+		})
+		if at >= 0 {
+			s.isEcho, list[at].echoes = true, append(list[at].echoes, s)
+			copy(list[1:], list[:at])
+			list = list[1:]
+		}
+		clients[s.tool] = list
+	}
+}
+
+// agree reports whether two values are equal, or either is unknown.
+func agree[T comparable](a, b T) bool {
+	var unknown T
+	return a == b || a == unknown || b == unknown
 }
 
 // echoedArguments returns those of the first echo that has any.
@@ -120,7 +180,7 @@ func spanMentions(name string, o object, line int) (found []mention, err error) 
 		switch prefix := nameKey.FindStringSubmatch(key); {
 		case passedKey.MatchString(key), isEmpty(o[key]):
 		case prefix != nil:
-			found, named = append(found, mention{asText(o[key]), asText(o[prefix[1]+"id"]), key, line}), true
+			found, named = append(found, mention{tool: asText(o[key]), id: asText(o[prefix[1]+"id"]), field: key, line: line}), true
 		case kindKey.MatchString(key):
 			marked = marked || strings.EqualFold(strings.Trim(asText(o[key]), `"`), "tool")
 		default:

@@ -38,15 +38,19 @@ func (v region) present() bool { return v.size > 0 && v.first != 'n' }
 
 // content returns the region of a whole file, less its byte-order mark.
 func content(f io.ReaderAt, size int64) (region, error) {
-	whole, head := region{file: f, size: size, line: 1}, make([]byte, 3)
+	whole, head := region{file: f, size: size, line: 1}, make([]byte, 16)
 	if _, err := f.ReadAt(head, 0); err != nil && !errors.Is(err, io.EOF) {
 		return whole, err
 	}
 	switch {
-	case string(head) == "\uFEFF":
+	case strings.HasPrefix(string(head), "\uFEFF"):
 		whole.offset, whole.size = 3, size-3
 	case head[0] >= 0xFE:
 		return whole, damaged(1, "the text is UTF-16; save it as UTF-8")
+	case string(head) == "SQLite format 3\x00":
+		return whole, damaged(1, "this is an SQLite database; write one session's records to a file, one a line")
+	case strings.HasPrefix(string(head), "\x28\xB5\x2F\xFD"), strings.HasPrefix(string(head), "\x1F\x8B"):
+		return whole, damaged(1, "the file is compressed; unpack it with zstd or gzip")
 	}
 	return whole, nil
 }
@@ -74,6 +78,14 @@ func (v region) bytes(caseless int) ([]byte, error) {
 
 // decode leaves into as it is if there is no value.
 func (v region) decode(into any) error { return v.decodeCaseless(into, 0) }
+
+// text returns a string's text, and "" for any other value.
+func (v region) text() (s string) {
+	if v.first == '"' {
+		_ = v.decode(&s) // a fault shows when the whole record is decoded
+	}
+	return s
+}
 
 // decodeCaseless is decode for structs, which take a key in any case, down to some depth.
 func (v region) decodeCaseless(into any, depth int) error {

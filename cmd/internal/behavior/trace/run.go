@@ -25,7 +25,7 @@ type run struct {
 }
 
 type call struct {
-	tool       string
+	tool, file string
 	step, line int
 }
 
@@ -51,9 +51,9 @@ func (r *run) add(s Step) error {
 			return damaged(s.Line, `an event needs its name, in "event"`)
 		}
 	case Skill:
-		s.Path, s.SHA256 = strings.ReplaceAll(s.Path, `\`, "/"), strings.TrimPrefix(strings.ToLower(s.SHA256), "sha256:")
-		if s.Path == "" || !sha256Hex.MatchString(s.SHA256) {
-			return damaged(s.Line, "a skill needs a path and a sha256 of 64 hexadecimal digits")
+		s.Path, s.SHA256 = slashed(s.Path), strings.TrimPrefix(strings.ToLower(s.SHA256), "sha256:")
+		if s.Path == "" || s.SHA256 != "" && !sha256Hex.MatchString(s.SHA256) {
+			return damaged(s.Line, "a skill needs a path, and any sha256 needs 64 hexadecimal digits")
 		}
 	case Other:
 	default:
@@ -86,7 +86,7 @@ func (r *run) open(s Step) error {
 	case len(r.waiting) == maxWaiting:
 		return damaged(s.Line, "over the limit of %d tool calls that await a result", maxWaiting)
 	case s.CallID != "":
-		r.waiting[s.CallID] = call{s.Tool, r.steps + 1, s.Line}
+		r.waiting[s.CallID] = call{s.Tool, s.File, r.steps + 1, s.Line}
 	}
 	return nil
 }
@@ -96,7 +96,7 @@ var unfinished = []string{
 	"length", "max_tokens", "model_context_window_exceeded", "pause_turn", "content_filter", "error",
 	"server_timeout", "compaction", "schema_enforcement_failed",
 	"tool_call", "tool_calls", "tool_use", "function_call",
-	"incomplete", "in_progress", "queued", "failed", "cancelled",
+	"incomplete", "in_progress", "queued", "failed", "cancelled", "aborted", "toolUse",
 }
 
 // finished checks a run that has no end record, given why its last reply stopped.
@@ -109,7 +109,7 @@ func (r *run) finished(stop string) error {
 	}
 	switch {
 	case len(r.waiting) > 0:
-		return cutOff(first.line, "the call of %.80q in step %d has no result", first.tool, first.step)
+		return inFile(first.file, cutOff(first.line, "the call of %.80q in step %d has no result", first.tool, first.step))
 	case r.last.Kind == Message && slices.Contains(unfinished, stop):
 		return cutOff(r.last.Line, "the last reply stopped as %q", stop)
 	}

@@ -11,6 +11,7 @@ import (
 	"io"
 	"iter"
 	"os"
+	"path/filepath"
 )
 
 // A Kind is a type of step.
@@ -22,17 +23,21 @@ const (
 	ToolCall   Kind = "tool_call"   // Tool, and CallID and Arguments if recorded
 	ToolResult Kind = "tool_result" // Tool, CallID, Failed, and Result if recorded
 	Event      Kind = "event"       // Event, and Data if recorded
-	Skill      Kind = "skill"       // Path, SHA256
+	Skill      Kind = "skill"       // Path, and SHA256 if recorded
 	Other      Kind = "other"       // Data: content of no other kind, such as an image or reasoning
 )
 
-// A Step is one thing that happened. Its JSON form, less Number and Line, is a
-// record of the native format.
+// A Step is one thing that happened. Its JSON form, less Number, Line and File,
+// is a record of the native format.
 type Step struct {
 	// Number counts steps from 1. Line is where the step's record starts in the file.
-	Number int  `json:"-"`
-	Line   int  `json:"-"`
-	Kind   Kind `json:"type"`
+	// File is that file if it is not the trace's own, but a subagent's.
+	Number int    `json:"-"`
+	Line   int    `json:"-"`
+	File   string `json:"-"`
+	Kind   Kind   `json:"type"`
+	// Agent names the subagent that took the step, if one did.
+	Agent string `json:"agent,omitempty"`
 
 	Role string `json:"role,omitempty"`
 	Text string `json:"text,omitempty"`
@@ -83,6 +88,14 @@ func cutOff(line int, format string, args ...any) error {
 	return &DamageError{Line: line, CutOff: true, Reason: fmt.Sprintf(format, args...)}
 }
 
+// inFile names the file in damage that names none yet.
+func inFile(path string, err error) error {
+	if damage, ok := errors.AsType[*DamageError](err); ok && damage.Path == "" {
+		damage.Path = path
+	}
+	return err
+}
+
 // errStopped unwinds a reader whose caller has left the loop.
 var errStopped = errors.New("stopped")
 
@@ -92,17 +105,16 @@ var errStopped = errors.New("stopped")
 // whole only once the loop has run to its end.
 func Steps(path string) iter.Seq2[Step, error] {
 	return func(yield func(Step, error) bool) {
-		err := readFile(path, &run{yield: yield, waiting: map[string]call{}})
-		if damage, ok := errors.AsType[*DamageError](err); ok {
-			damage.Path = path
-		}
+		err := withFile(path, func(f io.ReaderAt, size int64) error {
+			return read(path, f, size, &run{yield: yield, waiting: map[string]call{}})
+		})
 		if err != nil && !errors.Is(err, errStopped) {
-			yield(Step{}, err)
+			yield(Step{}, inFile(path, err))
 		}
 	}
 }
 
-func readFile(path string, r *run) error {
+func withFile(path string, use func(f io.ReaderAt, size int64) error) error {
 	info, err := os.Stat(path)
 	if err != nil {
 		return err
@@ -115,11 +127,11 @@ func readFile(path string, r *run) error {
 		return err
 	}
 	defer func() { _ = f.Close() }()
-	return read(f, info.Size(), r)
+	return use(f, info.Size())
 }
 
 // read tells the format from the first JSON value.
-func read(f io.ReaderAt, size int64, r *run) error {
+func read(path string, f io.ReaderAt, size int64, r *run) error {
 	whole, err := content(f, size)
 	if err != nil {
 		return err
@@ -139,6 +151,12 @@ func read(f io.ReaderAt, size int64, r *run) error {
 		return readNative(whole, r)
 	case keys["resourceSpans"].present():
 		return readSpans(whole, r)
+	case first.first == '{':
+		if d, err := dialectOf(first); err != nil {
+			return err
+		} else if d != nil {
+			return readHarness(d, filepath.Clean(path), whole, r)
+		}
 	}
 	return readLog(whole, r)
 }

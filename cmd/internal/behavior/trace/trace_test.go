@@ -34,7 +34,7 @@ func sample(t testing.TB, name string) string {
 
 func parse(text string) (steps []Step, err error) {
 	keep := func(s Step, _ error) bool { steps = append(steps, s); return true }
-	err = read(strings.NewReader(text), int64(len(text)), &run{yield: keep, waiting: map[string]call{}})
+	err = read(filepath.Join("testdata", "none"), strings.NewReader(text), int64(len(text)), &run{yield: keep, waiting: map[string]call{}})
 	return steps, err
 }
 
@@ -241,7 +241,7 @@ var damages = [][2]string{
 }
 
 func TestDamage(t *testing.T) {
-	for _, c := range slices.Concat(damages, hidden) {
+	for _, c := range slices.Concat(damages, hidden, harnessDamages) {
 		_, err := parse(c[0])
 		if _, ok := errors.AsType[*DamageError](err); !ok || !strings.Contains(err.Error(), c[1]) {
 			t.Errorf("%.200s: got %v, want %q", c[0], err, c[1])

@@ -13,7 +13,7 @@ import (
 type Observations struct {
 	Outcomes []Outcome
 	Usage    []Usage
-	// Unlinked counts the true and false runs that have no trait or no skill.
+	// Unlinked counts the true and false runs that have no trait, or no skill whose version is known.
 	Unlinked int
 }
 
@@ -53,12 +53,13 @@ func Observe(reports []*Report) (o Observations) {
 		}
 	}
 	for _, k := range order {
+		versions := slices.DeleteFunc(slices.Clone(skills[k.trace]), func(s Skill) bool { return s.SHA256 == "" })
 		switch v := worst[k]; {
 		case v != True && v != False:
-		case k.trait == "" || len(skills[k.trace]) == 0:
+		case k.trait == "" || len(versions) == 0:
 			o.Unlinked++
 		default:
-			for _, s := range skills[k.trace] {
+			for _, s := range versions {
 				o.Outcomes = append(o.Outcomes, Outcome{k.trait, v == False, s.Path, s.SHA256, k.trace})
 			}
 		}

@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"encoding/xml"
 	"fmt"
 	"io"
@@ -73,7 +74,7 @@ func (r Run) explain(out *lines, indent string) {
 		out.add("%s%s: %s: %s", indent, r.Trace, r.Verdict, r.Reason)
 	}
 	for _, f := range r.Failures {
-		out.add("%s%s:%d: step %d: %s [%s]", indent, r.Trace, f.Line, f.Step, f.Reason, f.Check)
+		out.add("%s%s:%d: step %d: %s [%s]", indent, cmp.Or(f.File, r.Trace), f.Line, f.Step, f.Reason, f.Check)
 	}
 }
 

@@ -31,7 +31,7 @@ type Run struct {
 	Skills   []Skill         `json:"skills,omitempty"`
 }
 
-// A Skill is a version of a skill, and how often a run invoked it.
+// A Skill is a version of a skill, and how often a run invoked it. SHA256 is "" if the trace does not tell the version.
 type Skill struct {
 	Path   string `json:"path"`
 	SHA256 string `json:"sha256"`
