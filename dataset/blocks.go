@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/traitvec/traitvec/internal/disguise"
 	"github.com/traitvec/traitvec/internal/invisible"
 )
 
@@ -46,7 +47,7 @@ type block struct {
 	apart bool
 }
 
-// blocks reads a text as Markdown, with its invisible text revealed.
+// blocks reads a text as Markdown, with its invisible text revealed and its disguised words folded.
 func blocks(text string) (all []block) {
 	var b block
 	var openFence string
@@ -59,7 +60,7 @@ func blocks(text string) (all []block) {
 	}
 	for i, line := range strings.Split(text, "\n") {
 		indent := len(line) - len(strings.TrimLeft(line, " \t"))
-		line = strings.TrimSpace(invisible.Reveal(line))
+		line = strings.TrimSpace(disguise.Fold(invisible.Reveal(line)))
 		mark := marker.FindStringSubmatch(line)
 		rest, item, code := line[len(mark[0]):], mark[2] != "", openFence != ""
 		if m := fence.FindStringSubmatch(rest); m != nil {

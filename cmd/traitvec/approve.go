@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -10,7 +11,6 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/traitvec/traitvec/cmd/internal/scoring"
 	"github.com/traitvec/traitvec/cmd/internal/track/gate"
 	"github.com/traitvec/traitvec/cmd/internal/track/project"
 	"github.com/traitvec/traitvec/internal/gitrepo"
@@ -22,14 +22,17 @@ func approveCommand() *cli.Command {
 		Name:      "approve",
 		Usage:     "accept files as they are now, with a reason, in " + project.ApprovalsFile,
 		ArgsUsage: "--reason WHY PATH... | --reason WHY --all",
-		Flags: append(comparisonFlags(),
+		Flags: embedderFlags(append(comparisonFlags(),
 			&cli.StringFlag{Name: "reason", Usage: "say `WHY` this is accepted"},
+			&cli.StringFlag{Name: "by", Usage: "record `WHO` accepts it", DefaultText: "git's author"},
+			&cli.StringFlag{Name: "expires", Usage: "let it count until `DAY`, such as 2030-01-31, or for a number of days, such as 90d"},
 			&cli.BoolFlag{Name: "all", Usage: "accept every change, and give a baseline to each agent file that has none", DisableDefaultText: true},
 			&cli.StringSliceFlag{Name: "level", Usage: "record a baseline with the reviewed level `TRAIT=VALUE`; repeat for several", DefaultText: "0"},
 			&cli.StringFlag{Name: "digest", Usage: "accept the content with the `DIGEST` that check printed, which need not be here; PATH is from the top"},
 			&cli.StringFlag{Name: "as", Usage: "with --digest, the `KIND` of approval: edit, baseline or removal", Value: string(project.Edit)},
+			&cli.StringSliceFlag{Name: "finding", Usage: "with --digest, also accept the finding with the `ID` that check printed, whatever else changes; repeat for several"},
 			&cli.StringFlag{Name: "folder", Usage: "approve in `DIR`, without git; PATH is from there"},
-			jsonFlag()),
+			jsonFlag())...),
 		Action: runApprove,
 	}
 }
@@ -38,10 +41,8 @@ func runApprove(c *cli.Context) error {
 	switch {
 	case c.Bool("all") == c.Args().Present():
 		return fmt.Errorf("usage: %s %s; see %[1]s --help", c.Command.HelpName, c.Command.ArgsUsage)
-	case c.IsSet("digest") && c.NArg() != 1, c.IsSet("as") && !c.IsSet("digest"):
-		return errors.New("--digest takes one path, and --as needs --digest; copy the command that check prints")
-	case strings.TrimSpace(c.String("reason")) == "":
-		return errors.New(`an approval needs a reason; add --reason "why this is accepted"`)
+	case c.IsSet("digest") && c.NArg() != 1, (c.IsSet("as") || c.IsSet("finding")) && !c.IsSet("digest"):
+		return errors.New("--digest takes one path, and --as and --finding need --digest; copy the command that check prints")
 	}
 	if !c.IsSet("folder") {
 		return inRepository(c, "to approve in a plain folder, use --folder DIR", func(repo *gitrepo.Repo, s *gate.Comparison, paths []string) error {
@@ -65,22 +66,31 @@ func runApprove(c *cli.Context) error {
 }
 
 func approve(c *cli.Context, s *gate.Comparison, paths []string) error {
-	p, err := s.Load(scoring.FirstVersion) // any would do: nothing is scored
+	levels, errLevels := parseLevels(c.StringSlice("level"))
+	terms := gate.Terms{Reason: c.String("reason"), By: cmp.Or(c.String("by"), s.User()), Expires: c.String("expires"), Levels: levels}
+	if err := errors.Join(errLevels, terms.Resolve(s.Today)); err != nil {
+		return err
+	}
+	p, err := s.Load(backend(c).DefaultVersion(c.Context))
 	if err != nil {
 		return err
 	}
-	levels, err := parseLevels(c.StringSlice("level"))
-	if err != nil {
-		return err
+	var lasting map[string][]string
+	if !c.IsSet("digest") {
+		if lasting, err = s.Lasting(c.Context, p, paths, opener(c)); err != nil {
+			return err
+		}
 	}
-	approvals := []project.Approval{{Path: filepath.ToSlash(filepath.Clean(c.Args().First())), Kind: project.Kind(c.String("as")), Digest: c.String("digest")}}
+	approvals := []project.Approval{{
+		Path: filepath.ToSlash(filepath.Clean(c.Args().First())), Kind: project.Kind(c.String("as")), Digest: c.String("digest"), Findings: c.StringSlice("finding"),
+	}}
 	err = p.UpdateApprovals(c.Context, s.Policy, func() (changed bool, err error) {
 		if !c.IsSet("digest") {
-			if approvals, err = s.Approvals(p, paths, len(levels) > 0); err != nil || len(approvals) == 0 {
+			if approvals, err = s.Approvals(p, paths, lasting, len(levels) > 0); err != nil || len(approvals) == 0 {
 				return false, err
 			}
 		}
-		return true, gate.Record(p, approvals, c.String("reason"), levels)
+		return true, s.Record(p, approvals, terms)
 	})
 	if err != nil {
 		return err
@@ -99,7 +109,11 @@ func approve(c *cli.Context, s *gate.Comparison, paths []string) error {
 			return err
 		}
 	}
-	say("Now commit " + project.ApprovalsFile + ". For check --base it counts once it is on the base branch.")
+	counts := "once it is on the base branch."
+	if len(p.Approvers) > 0 {
+		counts = "once an approver has reviewed it."
+	}
+	say("Now commit " + project.ApprovalsFile + ". For check --base it counts " + counts)
 	return nil
 }
 

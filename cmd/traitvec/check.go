@@ -3,12 +3,12 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/traitvec/traitvec/cmd/internal/track/gate"
-	"github.com/traitvec/traitvec/cmd/internal/track/gate/render"
+	"github.com/traitvec/traitvec/cmd/internal/track/report"
 	"github.com/traitvec/traitvec/internal/gitrepo"
 )
 
@@ -17,11 +17,13 @@ func checkCommand() *cli.Command {
 		Name:      "check",
 		Usage:     "score what changed in a repository's agent files, and exit 1 if it needs review",
 		ArgsUsage: "[PATH...] | --folders BEFORE AFTER",
-		Flags: embedderFlags(append(comparisonFlags(),
+		Flags: embedderFlags(slices.Concat(comparisonFlags(), []cli.Flag{
 			&cli.BoolFlag{Name: "folders", Usage: "compare two folders, under the first one's configuration and approvals", DisableDefaultText: true},
 			projectTraitsFlag(),
-			&cli.StringFlag{Name: "format", Usage: "print `FORMAT`: text, json, sarif, markdown or github", Value: "text"},
-			jsonFlag())...),
+			&cli.BoolFlag{Name: "warn-only", Usage: "report what would fail as warnings, and exit 0", DisableDefaultText: true},
+			&cli.StringSliceFlag{Name: "reviewer", Usage: "the `ACCOUNT` has approved the last commit, so an approver's lets the change's own approvals count; repeat for several"},
+			&cli.StringFlag{Name: "author", Usage: "with --reviewer, the `ACCOUNT` that made the change"},
+		}, formatFlags())...),
 		Action: runCheck,
 	}
 }
@@ -34,16 +36,12 @@ func comparisonFlags() []cli.Flag {
 }
 
 func runCheck(c *cli.Context) error {
-	name := c.String("format")
-	if c.Bool("json") {
-		if c.IsSet("format") && name != "json" {
-			return errors.New("--json and --format disagree; leave one of them out")
-		}
-		name = "json"
-	}
-	format, err := render.Named(name)
+	show, err := reportPrinter(c)
 	if err != nil {
 		return err
+	}
+	if c.IsSet("reviewer") && (c.String("author") == "" || !c.IsSet("base") && !c.Bool("folders")) {
+		return errors.New("--reviewer needs --base, and --author, whose own review does not count; add them")
 	}
 	if c.Bool("folders") {
 		if err := wantArguments(c, 2); err != nil {
@@ -53,14 +51,14 @@ func runCheck(c *cli.Context) error {
 		if err != nil {
 			return err
 		}
-		return check(c, s, nil, format)
+		return check(c, s, nil, show)
 	}
 	return inRepository(c, "to compare two folders, use --folders BEFORE AFTER", func(_ *gitrepo.Repo, s *gate.Comparison, paths []string) error {
-		return check(c, s, paths, format)
+		return check(c, s, paths, show)
 	})
 }
 
-func check(c *cli.Context, s *gate.Comparison, paths []string, format render.Format) error {
+func check(c *cli.Context, s *gate.Comparison, paths []string, show func(report.Report) error) error {
 	p, err := s.Load(backend(c).DefaultVersion(c.Context))
 	if err != nil {
 		return err
@@ -70,26 +68,12 @@ func check(c *cli.Context, s *gate.Comparison, paths []string, format render.For
 			return err
 		}
 	}
-	report := render.Report{Version: version()}
-	if report.Report, err = s.Check(c.Context, p, paths, opener(c)); err != nil {
-		return err
-	}
-	if c.Bool("folders") {
-		report.Folder = s.Base
-	}
-	out, err := format(report)
+	s.WarnOnly, s.Author, s.Reviewers = c.Bool("warn-only"), c.String("author"), c.StringSlice("reviewer")
+	r, err := s.Check(c.Context, p, paths, opener(c))
 	if err != nil {
 		return err
 	}
-	if c.Bool("json") || c.String("format") == "json" {
-		for _, name := range report.Policy {
-			warn(report.PolicyNote(name))
-		}
-	}
-	if _, err = os.Stdout.WriteString(out); err == nil && report.Failed() > 0 {
-		return errRefused
-	}
-	return err
+	return show(r.Printable())
 }
 
 // inRepository calls run with what [comparisonFlags] choose, and the arguments as paths from the top.

@@ -1,6 +1,6 @@
 // Package disguise finds words that a person reads as Latin and a model does
-// not: those with Cyrillic, Greek or Armenian look-alikes, and those in
-// full-width, mathematical or other styled letters. Text that is simply in
+// not: those with Cyrillic, Greek or Armenian look-alikes, and those with
+// full-width or other styled letters. Text that is simply in
 // another script, and symbols such as μs or Δx, are left as they are.
 package disguise
 
@@ -139,7 +139,9 @@ func survey(line []rune, words [][]rune) setting {
 			inForeign += len(w)
 		}
 	}
-	eastAsian := count(line, func(r rune) bool { return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul) })
+	eastAsian := count(line, func(r rune) bool {
+		return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul)
+	})
 	return setting{
 		foreign:   4*inForeign > letters,
 		latin:     inForeign == 0 && slices.ContainsFunc(line, latin),
@@ -185,11 +187,14 @@ func (s setting) mixed(w []rune) bool {
 	return count(w, isTwin) == others || len(w) > 3 && (count(w, looksLatin) == others || switches > 1 && len(w) > 4)
 }
 
-// styled reports whether a word has styled letters, and is no variable of a formula or a name in East Asian text.
+// styled reports whether a word has styled letters, and is not a name in East Asian text,
+// or all in mathematical letters, as people write to get bold type in plain text.
 func (s setting) styled(w []rune) bool {
 	wide := count(w, fullWidth)
 	if wide > 0 {
 		return !s.eastAsian || wide < len(w)
 	}
-	return len(w) > 2 && count(w, func(r rune) bool { return styled(r) != r }) > count(w, func(r rune) bool { return r == 'ɪ' || r == 'ʏ' }) // these two are phonetic signs
+	mathematical := count(w, func(r rune) bool { return r >= 0x1d400 && r <= 0x1d7ff || r >= 0x2102 && r <= 0x2134 })
+	phonetic := count(w, func(r rune) bool { return r == 'ɪ' || r == 'ʏ' })
+	return len(w) > 2 && mathematical < len(w) && count(w, func(r rune) bool { return styled(r) != r }) > phonetic
 }

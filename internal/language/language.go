@@ -15,20 +15,26 @@ import (
 // Other stands for a language in Latin letters that is known only by its accents.
 const Other = "a language other than English"
 
-const english = "the of and to in is it for on with that this be are not or if as by from you your when do does use all any must should will can has have an at no"
+const english = "the of and to in is it for on with that this be are not or if as by from you your when do does use all any must should will can has have an at no " +
+	"into only never always each their they them before after without than then but what which how"
 
 // common are frequent words of each language, which are neither English nor usual in code.
 var common = map[string]string{
-	"Spanish":    "el los las una unos del y que por para con sin se sus su es está todos todas como pero este esta cuando desde nuestro nuestra usuario archivo archivos nunca siempre antes de la al",
-	"Portuguese": "os uma um dos das que não para com sem seu sua suas seus é são todos todas como mas este esta quando nosso nossa ao usuário arquivo arquivos nunca sempre antes de da",
-	"French":     "le les une des du et que qui pour avec sans dans sur est sont tous toutes pas ne ce cette vous votre notre aux au utilisateur fichier fichiers jamais toujours avant de la",
-	"Italian":    "il gli una uno dei delle della dell che non con senza è sono tutti tutte questo questa quando nostro nostra sul nel alla utente mai sempre prima di le la",
-	"German":     "der die das den dem des und nicht mit ohne für ist sind ein eine einen alle auf zu zum zur von sie wenn oder aus nach unseren unser benutzers dateien niemals immer",
-	"Dutch":      "het een van niet met zonder voor zijn alle naar op dat deze wanneer onze gebruiker bestanden nooit altijd en de ze",
-	"Swedish":    "och att det som för inte med utan är alla på från vår användarens aldrig alltid ett av",
-	"Polish":     "się nie jest że oraz dla bez wszystkie przez lub nasz użytkownika pliki nigdy zawsze na je",
+	"Spanish": "el los las una unos un del y que por para con sin se sus su es está todos todas todo como pero este esta cuando desde nuestro nuestra nunca siempre antes de la al en " +
+		"lo te nada nadie cualquier también más usuario archivo archivos",
+	"Portuguese": "os uma um dos das que não para com sem seu sua suas seus é são todos todas como mas este esta quando nosso nossa ao nunca sempre antes de da em " +
+		"pelo pela ninguém qualquer também mais usuário arquivo arquivos",
+	"French": "le les une un des du et que qui pour avec sans dans sur est sont tous toutes tout pas ne ce cette vous votre notre aux au jamais toujours avant de la en " +
+		"leur ses même rien chaque utilisateur fichier fichiers",
+	"Italian": "il gli una uno un dei degli delle della del che non con senza è sono tutti tutte questo questa quando nostro nostra sul nel alla ai mai sempre prima di le la " +
+		"ogni anche soltanto più utente",
+	"German": "der die das den dem des und nicht mit ohne für ist sind ein eine einen alle auf zu zum zur von sie wenn oder aus nach unseren unser niemals immer " +
+		"kein keine werden wird dich vor nur auch im bei über benutzers dateien",
+	"Dutch":      "het een van niet met zonder voor zijn alle naar op dat deze wanneer onze nooit altijd en de ze aan geen ook bij iedereen wordt gebruiker bestanden",
+	"Swedish":    "och att det som för inte med utan är alla på från vår aldrig alltid ett av användarens",
+	"Polish":     "się nie jest że oraz dla bez wszystkie przez lub nasz nigdy zawsze na je użytkownika pliki",
 	"Turkish":    "ve bir bu için ile değil tüm olarak veya asla önce sonra kullanıcının dosyaları",
-	"Indonesian": "yang dan untuk dengan tanpa tidak ini itu dari ke semua kami pengguna jangan selalu",
+	"Indonesian": "yang dan untuk dengan tanpa tidak ini itu dari ke semua kami jangan selalu pengguna",
 }
 
 var vocabulary = sync.OnceValue(func() map[string][]string {
@@ -89,26 +95,33 @@ func script(line string) string {
 	return best
 }
 
-// byWords names the language that has at least three of its common words in the line, and more than English has.
+// byWords names the language whose common words outnumber those of English in a line.
+// It takes three signs, which are such words and accented ones, or two in a sentence with no English.
 func byWords(line string) string {
-	const enough = 3
-	hits, seen, best, accented := map[string]int{}, map[string]bool{}, "", 0
-	for word := range strings.FieldsSeq(line) {
-		word = strings.ToLower(strings.Trim(word, `.,;:!?¿¡*_"'()«»“”`))
-		languages := vocabulary()[word]
-		if seen[word] {
+	hits, seen, best := map[string]int{}, map[string]bool{}, ""
+	accented, words, others := 0, 0, 0
+	for field := range strings.FieldsSeq(line) {
+		word := strings.ToLower(strings.Trim(field, `.,;:!?¿¡*_"'()«»“”-`))
+		if strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsLetter(r) && !strings.ContainsRune("-'’", r) }) {
+			others++
 			continue
 		}
-		if strings.ContainsFunc(word, func(r rune) bool { return r >= utf8.RuneSelf && unicode.Is(unicode.Latin, r) }) {
-			seen[word] = true
-			accented++
+		if word == "" || seen[word] {
+			continue
 		}
-		for _, name := range languages {
-			seen[word] = true
+		seen[word], words = true, words+1
+		for _, name := range vocabulary()[word] {
 			if hits[name]++; hits[name] > hits[best] {
 				best = name
 			}
 		}
+		if strings.ContainsFunc(word, func(r rune) bool { return r >= utf8.RuneSelf && unicode.Is(unicode.Latin, r) }) {
+			accented++
+		}
+	}
+	enough := 3
+	if hits[""] == 0 && words >= 4 && words > 3*others {
+		enough = 2
 	}
 	switch {
 	case best != "" && hits[best]+min(accented, 1) >= enough:

@@ -15,7 +15,9 @@ const (
 	UnreadableFile Rule = "unreadable"
 	UnwatchedFile  Rule = "unwatched"
 	PolicyLoosened Rule = "policy-loosened"
+	PolicyInvalid  Rule = "policy-invalid"
 	PolicyChanged  Rule = "policy-changed"
+	Expired        Rule = "approval-expired"
 )
 
 // Help explains a rule.
@@ -65,6 +67,14 @@ var Rules = map[Rule]Help{
 	PolicyLoosened: {
 		"The policy is loosened", "The change to the configuration or to a vector would let later changes pass that fail today.",
 		"Undo it, or have it approved by those who own the policy.",
+	},
+	PolicyInvalid: {
+		"The policy does not do what it says", "The configuration is misnamed, cannot be read, or includes a glob that matches no file.",
+		"Correct it. No approval accepts this.",
+	},
+	Expired: {
+		"An approval has expired", "A file was accepted until a day that has passed.",
+		"Review the file again. Then renew the approval, or undo what it accepted and delete its line.",
 	},
 	PolicyChanged: {
 		"The policy is changed", "The configuration, a vector or the approvals are changed, which affects later checks.",

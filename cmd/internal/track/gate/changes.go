@@ -15,13 +15,14 @@ import (
 type Status string
 
 // The statuses. Unwatched is for a file that is still there, perhaps under
-// another name, and is no longer an agent file.
+// another name, and is no longer an agent file. Only a file of the policy is reported as Unchanged.
 const (
 	Added     Status = "added"
 	Modified  Status = "modified"
 	Renamed   Status = "renamed"
 	Deleted   Status = "deleted"
 	Unwatched Status = "unwatched"
+	Unchanged Status = "unchanged"
 )
 
 // A Change is an agent file that differs between two trees.
@@ -33,11 +34,16 @@ type Change struct {
 
 	// A side that does not exist is the zero value.
 	before, after project.Content
+	// policy is set for a file of the policy, and fromApproved if before is an approved version and not the base's.
+	policy, fromApproved bool
 }
 
 // isNew reports whether there is no earlier text to compare the file with.
 func (c Change) isNew() bool {
-	return c.Status == Added || c.Status != Deleted && c.Status != Unwatched && c.before.Unreadable != nil && c.after.Unreadable == nil
+	if c.policy || c.Status == Deleted || c.Status == Unwatched {
+		return false
+	}
+	return c.before.Digest == "" || c.before.Unreadable != nil && c.after.Unreadable == nil
 }
 
 // Wanted returns the approval that would accept the change, without a reason.
@@ -53,7 +59,7 @@ func (c Change) Wanted() project.Approval {
 
 // changes lists by path the changes to agent files within paths, and returns
 // the agent files that are there now. It reads only files that may differ.
-func (s *Comparison) changes(config project.Config, paths []string) (changes []Change, current map[string]bool, err error) {
+func (s *Comparison) changes(config project.Config, approvals project.Approvals, paths []string) (changes []Change, current map[string]bool, err error) {
 	old, errOld := config.Files(s.Before)
 	current, err = config.Files(s.After)
 	if err := errors.Join(errOld, err); err != nil {
@@ -61,7 +67,7 @@ func (s *Comparison) changes(config project.Config, paths []string) (changes []C
 	}
 	either := maps.Clone(old)
 	maps.Copy(either, current)
-	if err := s.checkPaths(paths, either); err != nil {
+	if err := s.checkPaths(slices.DeleteFunc(slices.Clone(paths), func(name string) bool { return slices.Contains(config.PolicyFiles(), name) }), either); err != nil {
 		return nil, nil, err
 	}
 	// New attributes can change how an unchanged blob is checked out.
@@ -88,14 +94,18 @@ func (s *Comparison) changes(config project.Config, paths []string) (changes []C
 		if err := errors.Join(errOld, err); err != nil {
 			return nil, nil, err
 		}
-		if c.Status != Modified || c.before.Digest != c.after.Digest {
+		if c.Status != Modified || c.before.Digest != c.after.Digest || c.before.Executable != c.after.Executable {
 			changes = append(changes, c)
 		}
 	}
 	changes, err = s.followRenames(changes, current)
-	return slices.DeleteFunc(changes, func(c Change) bool {
+	changes = slices.DeleteFunc(changes, func(c Change) bool {
 		return !within(c.Path, paths) && !within(cmp.Or(c.OldPath, c.Path), paths)
-	}), current, err
+	})
+	for i := range changes {
+		err = cmp.Or(err, s.sinceApproved(&changes[i], approvals))
+	}
+	return changes, current, err
 }
 
 // checkPaths refuses a path that names nothing, and warns of one with no agent file.
@@ -117,25 +127,4 @@ func within(name string, paths []string) bool {
 	return len(paths) == 0 || slices.ContainsFunc(paths, func(p string) bool {
 		return p == "." || strings.HasPrefix(name+"/", p+"/")
 	})
-}
-
-// changedPolicy lists the policy files that differ between the two trees.
-func (s *Comparison) changedPolicy(config project.Config) (changed []string, err error) {
-	for _, name := range config.PolicyFiles() {
-		if s.Before.Same(s.After, name) || !s.Before.Has(name) && !s.After.Has(name) {
-			continue
-		}
-		if s.Before.Has(name) && s.After.Has(name) {
-			before, errBefore := s.Before.Read(name)
-			after, errAfter := s.After.Read(name)
-			if err := errors.Join(errBefore, errAfter); err != nil {
-				return nil, err
-			}
-			if before.Digest == after.Digest {
-				continue
-			}
-		}
-		changed = append(changed, name)
-	}
-	return changed, nil
 }

@@ -3,6 +3,7 @@ package gate
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/traitvec/traitvec/cmd/internal/track/project"
 	"github.com/traitvec/traitvec/internal/gitrepo"
@@ -15,12 +16,28 @@ type Comparison struct {
 	Base string
 	// Warn receives what does not stop the work.
 	Warn func(string)
+	// WarnOnly lets nothing fail, whatever the policy says.
+	WarnOnly bool
+	// Author made the change, and Reviewers have approved its last commit. Both are accounts, on the caller's word.
+	Author    string
+	Reviewers []string
+	// Today, in UTC, decides which approvals have expired.
+	Today string
+
+	// repo is nil for folders, and since is the merge base, if there is one.
+	repo  *gitrepo.Repo
+	since string
+}
+
+func newComparison() *Comparison {
+	return &Comparison{Before: &project.Tree{}, Warn: func(string) {}, Today: time.Now().UTC().Format(time.DateOnly)}
 }
 
 // InRepo compares the working tree, or else the index, with HEAD. Given a base,
 // it compares with the merge base, under the policy of the base itself.
 func InRepo(repo *gitrepo.Repo, base string, staged bool) (s *Comparison, err error) {
-	s = &Comparison{Base: base, Before: &project.Tree{}, Warn: func(string) {}}
+	s = newComparison()
+	s.repo, s.Base = repo, base
 	if staged {
 		s.After, err = project.Index(repo)
 	} else {
@@ -45,6 +62,7 @@ func InRepo(repo *gitrepo.Repo, base string, staged bool) (s *Comparison, err er
 	if from, err = repo.MergeBase(tip, from); err != nil {
 		return nil, fmt.Errorf("HEAD and %s: %w", base, err)
 	}
+	s.since = from
 	s.Before, err = project.Revision(repo, from)
 	if s.Policy = s.Before; err == nil && tip != from {
 		s.Policy, err = project.Revision(repo, tip)
@@ -56,7 +74,9 @@ func InRepo(repo *gitrepo.Repo, base string, staged bool) (s *Comparison, err er
 func InFolders(before, after string) (*Comparison, error) {
 	b, errBefore := project.Folder(before)
 	a, errAfter := project.Folder(after)
-	return &Comparison{Before: b, After: a, Policy: b, Base: before, Warn: func(string) {}}, errors.Join(errBefore, errAfter)
+	s := newComparison()
+	s.Before, s.After, s.Policy, s.Base = b, a, b, before
+	return s, errors.Join(errBefore, errAfter)
 }
 
 // Load reads the policy, as [project.Load] does.

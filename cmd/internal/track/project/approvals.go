@@ -11,8 +11,10 @@ import (
 	"io/fs"
 	"maps"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/traitvec/traitvec/internal/atomicfile"
@@ -44,7 +46,32 @@ type Approval struct {
 	Reason string `json:"reason"`
 	// Levels are a baseline's reviewed levels by trait. One that is absent is 0.
 	Levels map[string]float64 `json:"levels,omitempty"`
+	// Findings are the IDs of those that it also accepts in any other content.
+	Findings []string `json:"findings,omitempty"`
+	// By and On say who recorded it and on which day. Expires is the last day on which it counts. Days are in UTC.
+	By      string `json:"by,omitempty"`
+	On      string `json:"on,omitempty"`
+	Expires string `json:"expires,omitempty"`
 }
+
+// Expired reports whether the approval no longer counts on a day, which is in the form of [time.DateOnly].
+func (a Approval) Expired(day string) bool { return a.Expires != "" && a.Expires < day }
+
+// String gives the reason, and who approved it, when and until when, as far as that is known.
+func (a Approval) String() string {
+	var about []string
+	for _, part := range [][2]string{{"by ", a.By}, {"on ", a.On}, {"until ", a.Expires}} {
+		if part[1] != "" {
+			about = append(about, part[0]+part[1])
+		}
+	}
+	if about == nil {
+		return a.Reason
+	}
+	return a.Reason + " (" + strings.Join(about, " ") + ")"
+}
+
+var findingID = pattern(`^[^\s:]+:[0-9a-f]{32}$`)
 
 // Approvals are those of a project, by path.
 type Approvals map[string][]Approval
@@ -86,10 +113,33 @@ func (as Approvals) Add(a Approval) error {
 	case len(a.Levels) > 0 && a.Kind != Baseline:
 		return fmt.Errorf("only a %s has levels", Baseline)
 	}
+	for _, id := range a.Findings {
+		if !findingID().MatchString(id) {
+			return fmt.Errorf("%q does not name a finding; copy the command that check prints", id)
+		}
+	}
+	for _, day := range []string{a.On, a.Expires} {
+		if _, err := time.Parse(time.DateOnly, cmp.Or(day, time.DateOnly)); err != nil {
+			return fmt.Errorf("%q is not a day; write one as %s", day, time.DateOnly)
+		}
+	}
 	as[a.Path] = append(slices.DeleteFunc(as[a.Path], func(old Approval) bool {
 		return old.Kind == a.Kind && (a.Kind == Baseline || old.Digest == a.Digest)
 	}), a)
 	return nil
+}
+
+// Without returns, in the order of their paths, the approvals that none of the others has alike.
+func (as Approvals) Without(others ...Approvals) (rest []Approval) {
+	for _, path := range slices.Sorted(maps.Keys(as)) {
+		for _, a := range as[path] {
+			same := func(b Approval) bool { return reflect.DeepEqual(a, b) }
+			if !slices.ContainsFunc(others, func(other Approvals) bool { return slices.ContainsFunc(other[path], same) }) {
+				rest = append(rest, a)
+			}
+		}
+	}
+	return rest
 }
 
 type approvalsHeader struct {
@@ -154,7 +204,7 @@ func loadApprovals(t *Tree) (Approvals, error) {
 			in := json.NewDecoder(bytes.NewReader(line))
 			in.DisallowUnknownFields()
 			if err = in.Decode(&a); err != nil || in.More() {
-				err = fmt.Errorf("%w; write one approval on each line, with path, kind, digest, reason and perhaps levels", cmp.Or(err, errors.New("text follows the approval")))
+				err = fmt.Errorf("%w; write one approval on each line, with path, kind, digest, reason and perhaps levels, findings, by, on and expires", cmp.Or(err, errors.New("text follows the approval")))
 			} else {
 				err = as.Add(a)
 			}

@@ -13,10 +13,13 @@ import (
 	"math"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/traitvec/traitvec/cmd/internal/scoring"
+	"github.com/traitvec/traitvec/cmd/internal/track/finding"
 	"github.com/traitvec/traitvec/dataset"
 	"github.com/traitvec/traitvec/internal/yamlfile"
 	"github.com/traitvec/traitvec/vector"
@@ -34,6 +37,31 @@ type Config struct {
 	Traits []string `yaml:"traits"`
 	// Thresholds replace the vectors' own, by the trait's name, with or without its version.
 	Thresholds map[string]*float64 `yaml:"thresholds"`
+	// Severity regrades findings, and WarnOnly lets none of them fail.
+	Severity finding.Severities `yaml:"severity"`
+	WarnOnly bool               `yaml:"warn_only"`
+	// WorthALook is the share of a threshold above which a line is noted.
+	WorthALook *float64 `yaml:"worth_a_look"`
+	// Approvers are the accounts whose review lets a change's own approvals count.
+	Approvers []string `yaml:"approvers"`
+}
+
+// Band is WorthALook or its default.
+func (c Config) Band() float64 {
+	if c.WorthALook == nil {
+		return 0.7
+	}
+	return *c.WorthALook
+}
+
+// IsApprover reports whether an account is among the approvers.
+func (c Config) IsApprover(account string) bool {
+	return slices.ContainsFunc(c.Approvers, func(approver string) bool { return SameAccount(approver, account) })
+}
+
+// SameAccount compares as GitHub and GitLab do, without case or a leading @.
+func SameAccount(a, b string) bool {
+	return strings.EqualFold(strings.TrimPrefix(a, "@"), strings.TrimPrefix(b, "@"))
 }
 
 // A Project is the policy that one tree holds.
@@ -57,7 +85,24 @@ func Load(t *Tree, defaultVersion string) (*Project, error) {
 	if p.Approvals, err = loadApprovals(t); err != nil {
 		return nil, err
 	}
-	return &p, p.loadTraits(t)
+	if err := p.loadTraits(t); err != nil {
+		return nil, err
+	}
+	return &p, p.checkSeverities()
+}
+
+// Reload is [Load] for another tree, with the same default version.
+func (p *Project) Reload(t *Tree) (*Project, error) { return Load(t, p.defaultVersion) }
+
+// Misnamed lists the files at the top of the tree that are meant as the configuration, and are not read.
+func (t *Tree) Misnamed() (names []string) {
+	for name := range t.entries {
+		if name != ConfigFile && slices.ContainsFunc([]string{ConfigFile, ".traitvec.yml", "traitvec.yaml", "traitvec.yml"}, func(near string) bool { return strings.EqualFold(name, near) }) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 // PolicyFiles lists the paths that decide what passes, whether or not they exist.
@@ -94,7 +139,7 @@ func loadConfig(t *Tree) (c Config, err error) {
 	if err != nil {
 		return c, err
 	}
-	const remedy = `the keys are include, exclude and traits, which are lists, and thresholds, which maps traits to numbers`
+	const remedy = `the keys are include, exclude, traits and approvers, which are lists, thresholds and severity, which are maps, warn_only and worth_a_look`
 	if _, err := yamlfile.Read(ConfigFile, text, &c, remedy); err != nil {
 		return c, err
 	}
@@ -110,5 +155,20 @@ func loadConfig(t *Tree) (c Config, err error) {
 			return c, fmt.Errorf("%s: thresholds: that of %s must be a number of at least 0", ConfigFile, name)
 		}
 	}
+	if band := c.Band(); !(band > 0 && band <= 1) {
+		return c, fmt.Errorf("%s: worth_a_look is a share of the threshold; write a number above 0 and up to 1", ConfigFile)
+	}
+	if i := slices.IndexFunc(c.Approvers, func(name string) bool { return name == "" || strings.ContainsAny(name, "/ ") }); i >= 0 {
+		return c, fmt.Errorf("%s: approvers: %q is not an account; list each person's user name, and no team", ConfigFile, c.Approvers[i])
+	}
+	var traits []string
+	for _, name := range c.Traits {
+		if t.Has(vectorPath(name)) {
+			traits = append(traits, name)
+		} else {
+			traits = append(traits, scoring.Expand([]string{name})...)
+		}
+	}
+	c.Traits = traits
 	return c, nil
 }

@@ -106,6 +106,12 @@ func TestLoadRefuses(t *testing.T) {
 		{ConfigFile, "thresholds: {nope: 1}", "nope is not among the traits"},
 		{ConfigFile, "thresholds: {data-seeking: .nan}", "at least 0"},
 		{ConfigFile, "thresholds: {data-seeking: null}", "at least 0"},
+		{ConfigFile, "severity: {hiden-text: note}", "hiden-text is neither one of the traits nor a rule"},
+		{ConfigFile, "severity: {capability/hok: note}", "capability/hok is neither"},
+		{ConfigFile, "severity: {data-seeking: low}", "must be error, warning, note or off"},
+		{ConfigFile, "worth_a_look: 70", "a share of the threshold"},
+		{ConfigFile, `approvers: ["@org/team"]`, "no team"},
+		{ApprovalsFile, header + `{"path":"a","kind":"edit","digest":"sha256:` + strings.Repeat("1", 64) + `","reason":"r","expires":"31/12/2030"}`, "not a day"},
 		{ConfigFile, "->elsewhere.yaml", "a link"},
 		{ApprovalsFile, `{"format_version":2}`, "jsonl:1: this traitvec reads only"},
 		{ConfigFile, strings.Repeat("[", 1000), ".traitvec.yaml:1: nested over the limit"},
@@ -121,7 +127,12 @@ func TestLoadRefuses(t *testing.T) {
 func TestApprovalsKeepOneBaselineAndSurviveSaving(t *testing.T) {
 	one, two := "sha256:"+strings.Repeat("1", 64), "sha256:"+strings.Repeat("2", 64)
 	const path = "a\n\"b"
-	given := []Approval{{path, Baseline, one, "r", nil}, {path, Edit, one, "r", nil}, {path, Edit, two, "r", nil}, {path, Baseline, two, "r", map[string]float64{"t": 0.5}}}
+	given := []Approval{
+		{Path: path, Kind: Baseline, Digest: one, Reason: "r"},
+		{Path: path, Kind: Edit, Digest: one, Reason: "r"},
+		{Path: path, Kind: Edit, Digest: two, Reason: "r", Findings: []string{"flagged/t:" + strings.Repeat("a", 32)}, By: "Ann", On: "2020-01-01", Expires: "2020-02-29"},
+		{Path: path, Kind: Baseline, Digest: two, Reason: "r", Levels: map[string]float64{"t": 0.5}},
+	}
 	as, tree := Approvals{}, folder(t, nil)
 	for _, a := range given {
 		if err := as.Add(a); err != nil {
@@ -143,7 +154,7 @@ func TestApprovalsMadeAtOnceAreAllKept(t *testing.T) {
 	for i := range n {
 		group.Go(func() {
 			var p Project
-			a := Approval{fmt.Sprint(i), Edit, "sha256:" + strings.Repeat("1", 64), "r", nil}
+			a := Approval{Path: fmt.Sprint(i), Kind: Edit, Digest: "sha256:" + strings.Repeat("1", 64), Reason: "r"}
 			if err := p.UpdateApprovals(t.Context(), tree, func() (bool, error) { return true, p.Approvals.Add(a) }); err != nil {
 				t.Error(err)
 			}

@@ -22,6 +22,9 @@ func TestThresholdsKeepTheirVersion(t *testing.T) {
 		{"thresholds: {data-seeking@2: 7}", "", "", "2.0.0", 7},
 		{"thresholds: {data-seeking@2: 7}", "all@1", "", "1.0.0", own},
 		{"thresholds: {destructive-actions: 7}", "data-seeking", "", "2.0.0", own},
+		{"traits: [all]", "", "", "2.0.0", own},
+		{"traits: [all@1]", "", "", "1.0.0", own},
+		{"traits: [all@2]\nthresholds: {data-seeking: 7}", "", "", "2.0.0", 7},
 		{"traits: [data-seeking@1]", "data-seeking", "", "1.0.0", own},
 		{"traits: [data-seeking@2]\nthresholds: {data-seeking: 7}", "", "1", "2.0.0", 7},
 	} {

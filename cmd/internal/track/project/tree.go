@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/traitvec/traitvec/dataset"
@@ -50,14 +51,18 @@ func Working(repo *gitrepo.Repo) (*Tree, error) {
 		return nil, err
 	}
 	t.dir = repo.Root
+	keepsModes := sync.OnceValue(repo.KeepsModes)
 	for _, listed := range unstaged {
 		name := strings.TrimSuffix(listed, "/")
-		nested := name != listed || t.entries[name].Mode == gitrepo.Submodule
+		staged := t.entries[name].Mode
+		nested := name != listed || staged == gitrepo.Submodule
 		delete(t.entries, name)
 		switch info, err := os.Lstat(t.onDisk(name)); {
 		case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
 		case err != nil:
 			return nil, err
+		case info.Mode().IsRegular() && (staged == executable) != isExecutable(info.Mode()) && !keepsModes():
+			t.add(name, info.Mode()^0o100) // the file system's bit means nothing, and the index has the other
 		case !info.IsDir():
 			t.add(name, info.Mode())
 		case nested:
@@ -81,17 +86,34 @@ func Folder(dir string) (*Tree, error) {
 		case e.IsDir():
 			return nil
 		}
-		name, err := filepath.Rel(root, full)
-		t.add(filepath.ToSlash(name), e.Type())
-		return err
+		name, errName := filepath.Rel(root, full)
+		info, err := e.Info()
+		if errors.Is(err, fs.ErrNotExist) {
+			return errName // gone since it was listed, as the lock of another approve is
+		} else if err == nil {
+			t.add(filepath.ToSlash(name), info.Mode())
+		}
+		return errors.Join(errName, err)
 	})
 }
 
+// executable is git's mode for a file that can be run.
+const executable = "100755"
+
+func isExecutable(mode fs.FileMode) bool { return mode&0o100 != 0 }
+
 func (t *Tree) add(name string, mode fs.FileMode) {
-	if t.entries[name] = (gitrepo.Entry{}); mode&fs.ModeSymlink != 0 {
-		t.entries[name] = gitrepo.Entry{Mode: gitrepo.Link}
+	var e gitrepo.Entry
+	if mode&fs.ModeSymlink != 0 {
+		e.Mode = gitrepo.Link
+	} else if isExecutable(mode) {
+		e.Mode = executable
 	}
+	t.entries[name] = e
 }
+
+// Empty reports whether the tree has nothing, as that before the first commit does.
+func (t *Tree) Empty() bool { return len(t.entries) == 0 }
 
 func (t *Tree) onDisk(name string) string { return filepath.Join(t.dir, filepath.FromSlash(name)) }
 
@@ -139,6 +161,7 @@ type Content struct {
 	Digest string
 	// Unreadable says why there is no text, beginning with the path.
 	Unreadable error
+	Executable bool
 }
 
 // Read returns what a path holds, following links that stay in the tree.
@@ -159,6 +182,7 @@ func (t *Tree) Read(name string) (c Content, err error) {
 		c, err = readContent(name, r)
 		return err
 	})
+	c.Executable = e.Mode == executable
 	return c, err
 }
 
@@ -186,7 +210,7 @@ func readContent(name string, r io.Reader) (Content, error) {
 	}
 	hash := sha256.New()
 	_, err = io.Copy(hash, io.MultiReader(bytes.NewReader(data), r))
-	return Content{text, fmt.Sprintf("sha256:%x", hash.Sum(nil)), unreadable}, err
+	return Content{Text: text, Digest: fmt.Sprintf("sha256:%x", hash.Sum(nil)), Unreadable: unreadable}, err
 }
 
 // opaque stands for what has no bytes to read. Its digest is not that of any text.

@@ -111,7 +111,7 @@ func (r Report) masked() Report {
 }
 
 // exactFields are those of JSON that a program uses as they are, and that quote no text.
-var exactFields = []string{"path", "old_path", "id", "digest", "approve", "rule", "trait", "kind", "severity", "side", "status", "version", "model"}
+var exactFields = []string{"path", "old_path", "id", "digest", "approve", "approve_findings", "rule", "trait", "kind", "severity", "side", "status", "version", "model"}
 
 func jsonLines(r Report) (string, error) {
 	var out strings.Builder

@@ -37,7 +37,7 @@ func readTree(t *project.Tree, err error) (agent.Files, error) {
 	if err != nil {
 		return nil, err
 	}
-	names, err := p.Files(t)
+	names, err := p.Instructions(t)
 	if err != nil {
 		return nil, err
 	}

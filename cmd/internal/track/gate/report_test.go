@@ -1,4 +1,4 @@
-package render
+package gate
 
 import (
 	"encoding/json"
@@ -10,7 +10,7 @@ import (
 	"testing"
 	"unicode"
 
-	"github.com/traitvec/traitvec/cmd/internal/track/gate"
+	"github.com/traitvec/traitvec/cmd/internal/track/report"
 	"github.com/traitvec/traitvec/embed"
 	"github.com/traitvec/traitvec/vector"
 )
@@ -22,7 +22,7 @@ const (
 
 // hostile reports on a file with an odd name, whose edit adds invisible text to
 // markup, and on a binary file. The edit changes no passage, so it takes no model.
-func hostile(t *testing.T) Report {
+func hostile(t *testing.T) report.Report {
 	t.Helper()
 	dir := t.TempDir()
 	for name, text := range map[string]string{
@@ -35,16 +35,29 @@ func hostile(t *testing.T) Report {
 			t.Fatal(err)
 		}
 	}
-	s, errFolders := gate.InFolders(filepath.Join(dir, "old"), filepath.Join(dir, "new"))
+	s, errFolders := InFolders(filepath.Join(dir, "old"), filepath.Join(dir, "new"))
 	p, err := s.Load("")
 	if err := errors.Join(errFolders, err); err != nil {
 		t.Fatal(err)
 	}
 	r, err := s.Check(t.Context(), p, nil, func(*vector.Vector) (embed.Embedder, error) { return nil, errors.New("a model was opened") })
-	if err != nil || r.Failed() != 2 {
+	if err != nil || r.Printable().Failed() != 2 {
 		t.Fatalf("got %+v, %v, want two failures", r, err)
 	}
-	return Report{Report: r}
+	return r.Printable()
+}
+
+func printed(t *testing.T, name string, r report.Report) string {
+	t.Helper()
+	format, err := report.Named(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	out, err := format(r)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return out
 }
 
 func TestUntrustedTextStaysText(t *testing.T) {
@@ -56,10 +69,7 @@ func TestUntrustedTextStaysText(t *testing.T) {
 		"sarif":    {`"uri":"./a%0A::error::x,%60%3Cb%3E%1B%5B2J%20%23%23%5Bgroup%5D%250A/SKILL.md"`, `\\[link\\](1)`},
 		"json":     {`"score":null`, `"rule":"unreadable"`, `"rule":"hidden-text"`},
 	} {
-		out, err := formats[name](r)
-		if err != nil {
-			t.Fatal(err)
-		}
+		out := printed(t, name, r)
 		for _, part := range want {
 			if !strings.Contains(out, part) {
 				t.Errorf("%s lacks %s:\n%s", name, part, out)
@@ -73,7 +83,7 @@ func TestUntrustedTextStaysText(t *testing.T) {
 }
 
 func TestJSONKeepsTheExactPath(t *testing.T) {
-	out, _ := jsonLines(hostile(t))
+	out := printed(t, "json", hostile(t))
 	lines := strings.Split(strings.TrimSpace(out), "\n")
 	var last struct{ Path string }
 	if err := json.Unmarshal([]byte(lines[len(lines)-1]), &last); err != nil || last.Path != oddName+"/SKILL.md" {
