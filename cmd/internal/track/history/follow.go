@@ -3,6 +3,7 @@ package history
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"path"
 	"slices"
 
@@ -11,11 +12,11 @@ import (
 	"github.com/traitvec/traitvec/internal/gitrepo"
 )
 
-// follow sorts the changes to agent files by file. A move to or from a path
-// that is no agent file is a deletion or an addition. A file that comes back
-// to its path goes on with its history. It reads only what may be a rename.
-func follow(log []gitrepo.LogEntry, config project.Config, present map[string]bool, read func(*Version) error) (files []*File, err error) {
-	skills := map[string]bool{}
+// everWatched returns the paths that are or were those of agent files. Most are known by their
+// names. A plugin's part or an imported file is known only from a whole tree, so where one
+// may have been moved, filesAt is asked for the agent files of the commit before.
+func everWatched(log []gitrepo.LogEntry, config project.Config, present map[string]bool, filesAt func(commit string) (map[string]bool, error)) (map[string]bool, error) {
+	skills, watched := map[string]bool{}, maps.Clone(present)
 	for _, commit := range log {
 		for _, c := range commit.Changes {
 			if project.IsSkill(c.Path) {
@@ -23,11 +24,33 @@ func follow(log []gitrepo.LogEntry, config project.Config, present map[string]bo
 			}
 		}
 	}
+	for i, commit := range slices.Backward(log) {
+		var arrived, left bool
+		for _, c := range commit.Changes {
+			byName := config.Watches(c.Path, func(dir string) bool { return skills[dir] })
+			watched[c.Path] = watched[c.Path] || byName
+			arrived, left = arrived || c.Added && watched[c.Path], left || c.ID == "" && !watched[c.Path]
+		}
+		if arrived && left {
+			earlier, err := filesAt(log[i-1].ID)
+			if err != nil {
+				return nil, err
+			}
+			maps.Copy(watched, earlier)
+		}
+	}
+	return watched, nil
+}
+
+// follow sorts the changes to agent files by file. A move to or from a path
+// that is no agent file is a deletion or an addition. A file that comes back
+// to its path goes on with its history. It reads only what may be a rename.
+func follow(log []gitrepo.LogEntry, watched map[string]bool, read func(*Version) error) (files []*File, err error) {
 	at := map[string]*File{}
 	for order, commit := range log {
 		var versions []*Version
 		for _, c := range commit.Changes {
-			if !present[c.Path] && !config.Watches(c.Path, func(dir string) bool { return skills[dir] }) {
+			if !watched[c.Path] {
 				continue
 			}
 			v := &Version{Commit: commit.ID, Time: commit.Time, Subject: commit.Subject, Path: c.Path, Change: modified, order: order, entry: c.Entry}

@@ -2,6 +2,7 @@ package history
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -54,8 +55,9 @@ func commit(t *testing.T, approvals project.Approvals, commits ...string) []*Fil
 		}
 		return nil
 	}
-	files, err := follow(log, project.Config{}, present, read)
-	if err != nil {
+	watched, errWatched := everWatched(log, project.Config{}, present, func(string) (map[string]bool, error) { return nil, nil })
+	files, err := follow(log, watched, read)
+	if err := errors.Join(errWatched, err); err != nil {
 		t.Fatal(err)
 	}
 	assignSkills(files, present)

@@ -35,8 +35,18 @@ func Read(repo *gitrepo.Repo, p *project.Project, paths []string) ([]*File, erro
 	if err != nil {
 		return nil, err
 	}
+	watched, err := everWatched(log, p.Config, present, func(commit string) (map[string]bool, error) {
+		tree, err := project.Revision(repo, commit)
+		if err != nil {
+			return nil, err
+		}
+		return p.Files(tree)
+	})
+	if err != nil {
+		return nil, err
+	}
 	read := func(v *Version) error { return v.read(repo) }
-	files, err := follow(log, p.Config, present, read)
+	files, err := follow(log, watched, read)
 	if err != nil {
 		return nil, err
 	}
