@@ -7,12 +7,12 @@ var amx = tileSet{
 	configureAMX,
 	releaseAMX,
 	blockInt8AMX,
+	blockGELUAMX,
 	blockBF16AMX,
 	copyBlockAMX,
 	productAMX,
 	transposeAMX,
 	quantizeAMX,
-	geluAMX,
 	narrowStripAMX,
 	narrowLanesAMX,
 	addDiagonalsAMX,
@@ -28,7 +28,10 @@ func configureAMX(config []byte)
 func releaseAMX()
 
 //go:noescape
-func blockInt8AMX(sums, w, x0, x1, next, c0, c1, constants, scales0, scales1 []float32, k, keep int)
+func blockInt8AMX(sums, w, x0, x1, next, d0, d1, c0, c1, constants, scales0, scales1, table []float32, k, keep int)
+
+//go:noescape
+func blockGELUAMX(sums, w, x0, x1, next, d0, d1, c0, c1, constants, scales0, scales1, table []float32, k, keep int)
 
 //go:noescape
 func blockBF16AMX(c0, c1, w, x0, x1, next []float32, nextStride, k, keep int)
@@ -43,10 +46,7 @@ func productAMX(c, a, b []float32, cStride, aStride, bStride, bStep, tiles, k in
 func transposeAMX(dst, src []float32, dstStride, srcStride int)
 
 //go:noescape
-func quantizeAMX(dst, x []float32, rows int)
-
-//go:noescape
-func geluAMX(x, table []float32, n int)
+func quantizeAMX(dst, turned, top []float32, rows int)
 
 //go:noescape
 func narrowStripAMX(dst, x []float32, rows, mask int)

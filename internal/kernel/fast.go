@@ -11,9 +11,8 @@ type fastSet struct {
 	name     string
 	tileInt8 func(c, start, bias, w, x []float32, k int)
 	tileBF16 tileFunc
-	mixNear  func(dst, x, gain []float32, rows int)
-	mixFar   func(x []float32, n int)
-	quantize func(dst, x []float32, rows int)
+	turn     func(turned, top, x, gain []float32, rows int)
+	quantize func(dst, turned, top []float32, rows int)
 	narrow   func(dst, x []float32, rows int)
 }
 

@@ -15,12 +15,14 @@ func init() {
 
 func TestFastAssemblyEqualsPlain(t *testing.T) {
 	t.Log("kernels:", fast.name)
-	for _, rows := range []int{16, 48, 384} {
+	for _, rows := range []int{128, 384} {
 		x, w := random[float32](1, (rows+1)*Lanes, 3), random[float32](2, rows*Lanes, 1)
 		for name, run := range map[string]func(s *fastSet, dst []float32){
-			"mixNear":  func(s *fastSet, dst []float32) { s.mixNear(dst, x, w, rows) },
-			"mixFar":   func(s *fastSet, dst []float32) { s.mixFar(dst, rows*Lanes/8) },
-			"quantize": func(s *fastSet, dst []float32) { s.quantize(dst, x, rows) },
+			"quantize": func(s *fastSet, dst []float32) {
+				turned := dst[rows*Lanes/2:]
+				s.turn(turned, turned[rows*strip:], x, w, rows)
+				s.quantize(dst, turned, turned[rows*strip:], rows)
+			},
 			"narrow":   func(s *fastSet, dst []float32) { s.narrow(dst, x, rows) },
 			"tileInt8": func(s *fastSet, dst []float32) { s.tileInt8(dst, dst, w, w, x, rows) },
 			"tileBF16": func(s *fastSet, dst []float32) {

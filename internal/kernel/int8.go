@@ -24,11 +24,16 @@ type quantized struct {
 	// constants has, for each tile, Rows biases, Rows scales, and Rows int32
 	// that undo the 128 which is added to each input. For AMX it has a bias and a scale for each row.
 	constants []float32
+	gelu      bool
 }
 
 // A Part is the weights of a map that lead from In of its inputs to Out of its
 // outputs. The bias belongs to the part whose FirstIn is 0.
-type Part struct{ FirstIn, In, FirstOut, Out int }
+type Part struct {
+	FirstIn, In, FirstOut, Out int
+	// GELU, which needs [HasTiles], puts the outputs through that function, to within 0.0002.
+	GELU bool
+}
 
 // FitsInt8 reports whether the part can be computed in int8.
 func (p Part) FitsInt8() bool { return p.In%mixed == 0 && (!HasTiles() || p.Out%blockRows == 0) }
@@ -36,7 +41,7 @@ func (p Part) FitsInt8() bool { return p.In%mixed == 0 && (!HasTiles() || p.Out%
 // Int8 returns a part of the map x ↦ l(x) + b(a(x)), computed in int8. The weights
 // must be float32, and a and b may be nil.
 func (l *Linear) Int8(p Part, a, b *Linear) Linear {
-	q := &quantized{make([]float32, p.In), Aligned[float32](p.Out * p.In / 4), make([]float32, 3*p.Out)}
+	q := &quantized{make([]float32, p.In), Aligned[float32](p.Out * p.In / 4), make([]float32, 3*p.Out), p.GELU}
 	inverse, random := make([]float32, p.In), rand.New(rand.NewPCG(1, 1))
 	for i := range q.gain {
 		q.gain[i] = float32(random.IntN(2)*2 - 1)
@@ -117,10 +122,12 @@ func quantizePanels(dst *Panels, x Panels, gain []float32, threads int) {
 	Parallel(threads, x.Len(), func(_, p int) {
 		turned := turnedPanels.Get().(*Panels)
 		defer turnedPanels.Put(turned)
-		turned.Resize(1, x.Features)
-		fast.mixNear(turned.Data, x.Panel(p), gain, x.Features)
-		fast.mixFar(turned.Data, len(turned.Data)/8)
-		quantize(dst.Panel(p), turned.Data, x.Features)
+		turned.Resize(1, x.Features/3+2)
+		top := turned.Data[x.Features*strip:]
+		for lane := 0; lane < Lanes; lane += strip {
+			fast.turn(turned.Data, top, x.Panel(p)[lane:], gain, x.Features)
+			quantize(dst.Panel(p)[lane:], turned.Data, top, x.Features)
+		}
 	})
 }
 

@@ -4,7 +4,7 @@ import "math"
 
 // plainFast defines the kernels of lower precision. Only tests run it, since it
 // would be slower than the exact kernels.
-var plainFast = fastSet{"plain", tileInt8Plain, tileBF16Plain, mixNearPlain, mixFarPlain, quantizePlain, narrowPlain}
+var plainFast = fastSet{"plain", tileInt8Plain, tileBF16Plain, turnPlain, quantizePlain, narrowPlain}
 
 func tileInt8Plain(c, start, bias, w, x []float32, k int) {
 	for at := range TileSize {
@@ -43,35 +43,32 @@ func hadamard(x []float32, n, stride int) {
 	}
 }
 
-func mixNearPlain(dst, x, gain []float32, rows int) {
-	for i := range rows * Lanes {
-		dst[i] = x[i] * gain[i/Lanes]
-	}
-	for first := 0; first < rows; first += 16 {
-		for lane := range Lanes {
-			hadamard(dst[first*Lanes+lane:], 16, Lanes)
-		}
-	}
-}
-
-func mixFarPlain(x []float32, n int) {
-	for i := range n {
-		hadamard(x[i:], 8, n)
-	}
-}
-
-func quantizePlain(dst, x []float32, rows int) {
-	for lane := range Lanes {
-		top := float32(1e-30)
+func turnPlain(turned, top, x, gain []float32, rows int) {
+	for lane := range strip {
 		for row := range rows {
-			top = max(top, x[row*Lanes+lane], -x[row*Lanes+lane])
+			turned[row*strip+lane] = x[row*Lanes+lane] * gain[row]
 		}
+		for row := 0; row < rows; row += 16 {
+			hadamard(turned[row*strip+lane:], 16, strip)
+		}
+		for row := range rows / 8 {
+			hadamard(turned[row*strip+lane:], 8, rows/8*strip)
+		}
+		top[lane] = 1e-30
+		for row := range rows {
+			top[lane] = max(top[lane], turned[row*strip+lane], -turned[row*strip+lane])
+		}
+	}
+}
+
+func quantizePlain(dst, turned, top []float32, rows int) {
+	for lane := range strip {
 		var bytes uint32
 		for row := range rows {
-			bytes = bytes>>8 | math.Float32bits(fma(x[row*Lanes+lane], 127/top, 3<<22+128))<<24
+			bytes = bytes>>8 | math.Float32bits(fma(turned[row*strip+lane], 127/top[lane], 3<<22+128))<<24
 			dst[row/4*Lanes+lane] = math.Float32frombits(bytes)
 		}
-		dst[rows/4*Lanes+lane] = top / 127
+		dst[rows/4*Lanes+lane] = top[lane] / 127
 	}
 }
 

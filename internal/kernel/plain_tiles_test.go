@@ -4,30 +4,35 @@ import "math"
 
 // plainTiles defines the AMX kernels. Only tests run it.
 var plainTiles = tileSet{
-	"plain", func([]byte) {}, func() {}, blockInt8Plain, blockBF16Plain, copyBlockPlain, productPlain, transposePlain,
-	quantizeSignedPlain, tableGELUPlain, narrowStripPlain, narrowLanesPlain, addDiagonalsPlain, addPositionsPlain, weighPlain, putStripPlain,
+	"plain", func([]byte) {}, func() {}, blockInt8Plain(false), blockInt8Plain(true), blockBF16Plain, copyBlockPlain, productPlain, transposePlain,
+	quantizeSignedPlain, narrowStripPlain, narrowLanesPlain, addDiagonalsPlain, addPositionsPlain, weighPlain, putStripPlain,
 }
 
 // blockWeight is the place of a row's value i among a block's weights.
 func blockWeight(row, i int) int { return (i/strip*blockRows+row)*strip + i%strip }
 
-func blockInt8Plain(sums, w, x0, x1, _, c0, c1, constants, scales0, scales1 []float32, k, keep int) {
-	for at := range 2 * blockRows * strip {
-		s, row, lane := at/(blockRows*strip), at/strip%blockRows, at%strip
-		x, c, scales := [][]float32{x0, x1}[s], [][]float32{c0, c1}[s][row*Lanes+lane:], [][]float32{scales0, scales1}[s]
-		var start float32
-		if keep != 0 {
-			start = c[0]
-		}
-		c[0] = fma(float32(float32(int32(math.Float32bits(sums[at])))*constants[2*row+1]), scales[lane], start+constants[2*row])
-		var sum int32
-		for i := range k {
-			weights, inputs := math.Float32bits(w[blockWeight(row, i)]), math.Float32bits(x[i*Lanes+lane])
-			for shift := 0; shift < 32; shift += 8 {
-				sum += int32(int8(weights>>shift)) * int32(int8(inputs>>shift))
+func blockInt8Plain(gelu bool) blockFunc {
+	return func(sums, w, x0, x1, _, _, _, c0, c1, constants, scales0, scales1, table []float32, k, keep int) {
+		for at := range 2 * blockRows * strip {
+			s, row, lane := at/(blockRows*strip), at/strip%blockRows, at%strip
+			x, c, scales := [][]float32{x0, x1}[s], [][]float32{c0, c1}[s][row*Lanes+lane:], [][]float32{scales0, scales1}[s]
+			var start float32
+			if keep != 0 {
+				start = c[0]
 			}
+			c[0] = fma(float32(float32(int32(math.Float32bits(sums[at])))*constants[2*row+1]), scales[lane], start+constants[2*row])
+			if gelu {
+				c[0] = tableGELU(c[0], table)
+			}
+			var sum int32
+			for i := range k {
+				weights, inputs := math.Float32bits(w[blockWeight(row, i)]), math.Float32bits(x[i*Lanes+lane])
+				for shift := 0; shift < 32; shift += 8 {
+					sum += int32(int8(weights>>shift)) * int32(int8(inputs>>shift))
+				}
+			}
+			sums[at] = math.Float32frombits(uint32(sum))
 		}
-		sums[at] = math.Float32frombits(uint32(sum))
 	}
 }
 
@@ -76,19 +81,18 @@ func transposePlain(dst, src []float32, dstStride, srcStride int) {
 	}
 }
 
-func quantizeSignedPlain(dst, x []float32, rows int) {
-	quantizePlain(dst, x, rows)
-	for i, bytes := range dst[:rows/4*Lanes] {
-		dst[i] = math.Float32frombits(math.Float32bits(bytes) ^ 0x80808080)
+func quantizeSignedPlain(dst, turned, top []float32, rows int) {
+	quantizePlain(dst, turned, top, rows)
+	for i := range rows / 4 * strip {
+		bytes := &dst[i/strip*Lanes+i%strip]
+		*bytes = math.Float32frombits(math.Float32bits(*bytes) ^ 0x80808080)
 	}
 }
 
-func tableGELUPlain(xs, table []float32, n int) {
-	for i, x := range xs[:n] {
-		size := min(max(x, -x), 4.5)
-		piece := math.Float32bits(fma(size, 15/4.5, 3<<22)) % strip
-		xs[i] = max(x, 0) + polynomial(size, table[piece], table[strip+piece], table[2*strip+piece])
-	}
+func tableGELU(x float32, table []float32) float32 {
+	size := min(max(x, -x), 4.5)
+	piece := math.Float32bits(fma(size, 15/4.5, 3<<22)) % strip
+	return max(x, 0) + polynomial(size, table[piece], table[strip+piece], table[2*strip+piece])
 }
 
 // masked is a lane of a row of x, or 0 if the mask lacks that lane.

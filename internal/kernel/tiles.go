@@ -14,18 +14,20 @@ const (
 	allLanes  = 1<<strip - 1
 )
 
+type blockFunc = func(sums, w, x0, x1, next, d0, d1, c0, c1, constants, scales0, scales1, table []float32, k, keep int)
+
 // A tileSet is the kernels of fast precision for AMX. Those that multiply need [holdTiles].
 type tileSet struct {
 	name         string
 	configure    func(config []byte)
 	release      func()
-	blockInt8    func(sums, w, x0, x1, next, c0, c1, constants, scales0, scales1 []float32, k, keep int)
+	blockInt8    blockFunc
+	blockGELU    blockFunc
 	blockBF16    func(c0, c1, w, x0, x1, next []float32, nextStride, k, keep int)
 	copyBlock    func(dst, w []float32, stride, k int)
 	product      func(c, a, b []float32, cStride, aStride, bStride, bStep, tiles, k int)
 	transpose    func(dst, src []float32, dstStride, srcStride int)
-	quantize     func(dst, x []float32, rows int)
-	gelu         func(x, table []float32, n int)
+	quantize     func(dst, turned, top []float32, rows int)
 	narrowStrip  func(dst, x []float32, rows, mask int)
 	narrowLanes  func(dst []uint16, x []float32, stride, rows, mask int)
 	addDiagonals func(scores, table []float32, rows int)
@@ -115,18 +117,22 @@ func (q *quantized) blocks(dst, x Panels, first, end int, add bool) {
 	if add {
 		keep = allLanes
 	}
+	block, table := t.blockInt8, geluTable()
+	if q.gelu {
+		block = t.blockGELU
+	}
 	c0, c1, constants, scales0, scales1 := b.spare, b.spare, zeros[:], zeros[:], zeros[:]
 	for row := first; row < end; row += blockRows {
 		w := q.weights[row*k:]
 		for s := 0; s < strips; s += 2 {
-			// Each pair of strips prefetches four rows' worth of the next block's weights.
-			next := w[min((blockRows+2*min(s, 14))*k, len(w)-1):]
+			// Each pair of strips prefetches six rows' worth of the next block's weights.
+			next := w[min((blockRows+3*min(s, 10))*k, len(w)-1):]
 			x0, x1, d0, d1 := b.pair(dst, x, s, row, 0)
-			t.blockInt8(b.sums, w, x0, x1, next, c0, c1, constants, scales0, scales1, k, keep)
+			block(b.sums, w, x0, x1, next, d0, d1, c0, c1, constants, scales0, scales1, table, k, keep)
 			c0, c1, constants, scales0, scales1 = d0, d1, q.constants[2*row:], x0[k*Lanes:], x1[k*Lanes:]
 		}
 	}
-	t.blockInt8(b.sums, nil, nil, nil, nil, c0, c1, constants, scales0, scales1, 0, keep)
+	block(b.sums, nil, nil, nil, nil, c0, c1, c0, c1, constants, scales0, scales1, table, 0, keep)
 }
 
 // blocks computes the outputs from first up to end, of a map whose values are pairs of bfloat16.
@@ -163,6 +169,3 @@ var geluTable = sync.OnceValue(func() []float32 {
 	}
 	return table
 })
-
-// RoughGELU is [GELU] to within 0.0002. It needs [HasTiles].
-func RoughGELU(x []float32) { tiles().gelu(x, geluTable(), wholeRows(x)) }

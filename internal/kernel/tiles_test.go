@@ -34,13 +34,17 @@ func TestTileAssemblyEqualsPlain(t *testing.T) {
 		a, b := slices.Clone(x), slices.Clone(w)
 		narrowPlain(a, x, len(x)/Lanes)
 		narrowPlain(b, w, len(w)/Lanes)
+		blocks := func(block blockFunc, dst []float32) {
+			sums, constants := dst[blockRows*Lanes:], random[float32](4, 2*blockRows, 1e-5)
+			for _, keep := range []int{0, allLanes} {
+				block(sums, w, x, x[32:], w, x, x, dst, dst[32:], constants, x, x[16:], geluTable(), k, keep)
+			}
+			block(sums, nil, nil, nil, nil, x, x, dst, dst[16:], constants, x, x[16:], geluTable(), 0, allLanes)
+		}
+		top := slices.Repeat([]float32{20}, strip)
 		for name, run := range map[string]func(s *tileSet, dst []float32){
-			"blockInt8": func(s *tileSet, dst []float32) {
-				for _, keep := range []int{0, allLanes} {
-					s.blockInt8(dst[blockRows*Lanes:], w, x, x[32:], w, dst, dst[32:], w, x, x[16:], k, keep)
-				}
-				s.blockInt8(dst[blockRows*Lanes:], nil, nil, nil, nil, dst, dst[32:], w, x, x[16:], 0, allLanes)
-			},
+			"blockInt8": func(s *tileSet, dst []float32) { blocks(s.blockInt8, dst) },
+			"blockGELU": func(s *tileSet, dst []float32) { blocks(s.blockGELU, dst) },
 			"blockBF16": func(s *tileSet, dst []float32) {
 				s.blockBF16(dst, dst[32:], b, a, a[16:], b, 7, k, 0)
 				s.blockBF16(dst, dst[16:], a, b, b[32:], b, 7, k, allLanes)
@@ -48,8 +52,7 @@ func TestTileAssemblyEqualsPlain(t *testing.T) {
 			"copyBlock":    func(s *tileSet, dst []float32) { s.copyBlock(dst, w, k+5, k) },
 			"product":      func(s *tileSet, dst []float32) { s.product(dst, a, b, 19, 21, 23, 3, k/strip%7, k) },
 			"transpose":    func(s *tileSet, dst []float32) { s.transpose(dst, x, k+1, 19) },
-			"quantize":     func(s *tileSet, dst []float32) { s.quantize(dst, x, k) },
-			"gelu":         func(s *tileSet, dst []float32) { s.gelu(dst, geluTable(), k*Lanes) },
+			"quantize":     func(s *tileSet, dst []float32) { s.quantize(dst, x, top, k) },
 			"narrowStrip":  func(s *tileSet, dst []float32) { s.narrowStrip(dst, x, k, 0x0ffc) },
 			"narrowLanes":  func(s *tileSet, dst []float32) { s.narrowLanes(halves(dst)[1:], x, 35, k, 0x07ff) },
 			"addDiagonals": func(s *tileSet, dst []float32) { s.addDiagonals(dst, x, k-3) },
@@ -91,18 +94,13 @@ func TestTilesSurviveTheScheduler(t *testing.T) {
 	})
 }
 
-func TestRoughGELU(t *testing.T) {
-	eachTiles(t, func(t *testing.T) {
-		x := random[float32](1, 200*Lanes, 3)
-		got, want := slices.Clone(x), slices.Clone(x)
-		RoughGELU(got)
-		GELU(want)
-		for i := range x {
-			if !(math.Abs(float64(got[i]-want[i])) < 2e-4) {
-				t.Fatalf("RoughGELU(%g) = %g, want %g", x[i], got[i], want[i])
-			}
+func TestTableGELU(t *testing.T) {
+	for _, x := range random[float32](1, 10_000, 3) {
+		want := float64(x) * math.Erfc(-float64(x)/math.Sqrt2) / 2
+		if got := tableGELU(x, geluTable()); !(math.Abs(float64(got)-want) < 2e-4) {
+			t.Fatalf("GELU(%g) = %g, want %g", x, got, want)
 		}
-	})
+	}
 }
 
 func TestHeadIsAttentionWhereverItLies(t *testing.T) {

@@ -6,8 +6,7 @@ var vnni = fastSet{
 	"vnni",
 	tileInt8VNNI,
 	tileBF16VNNI,
-	mixNearVNNI,
-	mixFarVNNI,
+	turnVNNI,
 	quantizeVNNI,
 	narrowVNNI,
 }
@@ -19,13 +18,10 @@ func tileInt8VNNI(c, start, bias, w, x []float32, k int)
 func tileBF16VNNI(c, start, bias, w, x, next []float32, rowStride, step, k int)
 
 //go:noescape
-func mixNearVNNI(dst, x, gain []float32, rows int)
+func turnVNNI(turned, top, x, gain []float32, rows int)
 
 //go:noescape
-func mixFarVNNI(x []float32, n int)
-
-//go:noescape
-func quantizeVNNI(dst, x []float32, rows int)
+func quantizeVNNI(dst, turned, top []float32, rows int)
 
 //go:noescape
 func narrowVNNI(dst, x []float32, rows int)

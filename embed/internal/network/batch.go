@@ -9,8 +9,12 @@ import (
 	"github.com/traitvec/traitvec/internal/kernel"
 )
 
-// batchTokens is how many tokens of short sequences are run together.
-const batchTokens = kernel.Span * kernel.Lanes
+const (
+	// batchTokens is how many tokens of short sequences are run together.
+	batchTokens = kernel.Span * kernel.Lanes
+	// tiledTokens is that for an encoder on AMX, whose states must stay in the second-level cache.
+	tiledTokens = 4 * kernel.Lanes
+)
 
 // A span is the tokens of a batch from start up to end.
 type span struct{ start, end int }
@@ -101,15 +105,16 @@ func sorted(sequences [][]int32, compare func(a, b []int32) int) []int {
 }
 
 // pack fills each batch with the longest sequences that still fit.
-func pack(sequences [][]int32) []*batch {
+func pack(sequences [][]int32, room int) []*batch {
 	left := sorted(sequences, func(a, b []int32) int { return len(a) - len(b) })
 	var batches []*batch
 	for len(left) > 0 {
-		b := &batch{}
+		longest := len(sequences[left[len(left)-1]])
+		b, room := &batch{}, max(room, (longest+kernel.Lanes-1)/kernel.Lanes*kernel.Lanes)
 		for i := len(left) - 1; i >= 0; {
 			b.add(left[i], sequences[left[i]], 0)
 			left = slices.Delete(left, i, i+1)
-			i = sort.Search(len(left), func(i int) bool { return len(b.tokens)+len(sequences[left[i]]) > batchTokens }) - 1
+			i = sort.Search(len(left), func(i int) bool { return len(b.tokens)+len(sequences[left[i]]) > room }) - 1
 		}
 		b.close()
 		batches = append(batches, b)
@@ -187,15 +192,15 @@ func (p path) mean(x kernel.Panels) []float32 {
 
 // A workspace is what one running batch needs.
 type workspace struct {
-	threads                  int
-	x, q, k, v, hidden       kernel.Panels
-	normed, gate, cos, sin   kernel.Panels   // for decoders
-	narrowQ, narrowK         kernel.Panels   // for decoders in bfloat16
-	low                      kernel.Panels   // for an adapter
-	toPosition, fromPosition kernel.Panels   // for DeBERTa
-	scores                   []kernel.Panels // one for each thread
-	heads                    []kernel.Head   // one for each thread, on AMX
-	prepared                 kernel.Panels   // a map's input, in lower precision
+	threads                        int
+	x, q, k, v                     kernel.Panels
+	normed, gate, hidden, cos, sin kernel.Panels   // for decoders
+	narrowQ, narrowK               kernel.Panels   // for decoders in bfloat16
+	low                            kernel.Panels   // for an adapter
+	toPosition, fromPosition       kernel.Panels   // for DeBERTa
+	scores                         []kernel.Panels // one for each thread
+	heads                          []kernel.Head   // one for each thread, on AMX
+	prepared                       kernel.Panels   // a map's input, in lower precision
 }
 
 // runBatches gives each core batches of its own while there are enough to go

@@ -29,8 +29,9 @@ type encoderLayer struct {
 	attentionNorm             layerNorm
 	// feedForward has parts that add up, if it was cut to stay in the cache.
 	feedForward []feedForward
-	gelu        func([]float32)
-	outputNorm  layerNorm
+	// fused means that the maps up end in GELU.
+	fused      bool
+	outputNorm layerNorm
 }
 
 type feedForward struct{ up, down adapted }
@@ -56,7 +57,6 @@ func newEncoder(c Config, l *loader, prefix string, names attentionNames) *encod
 			query: square(names[0]), key: square(names[1]), value: square(names[2]), output: square(names[3]),
 			attentionNorm: l.layerNorm(c, layer+"attention."+names[4]),
 			feedForward:   []feedForward{{l.linear(layer+"intermediate.dense", c.Width, c.FeedForward), l.linear(layer+"output.dense", c.FeedForward, c.Width)}},
-			gelu:          kernel.GELU,
 			outputNorm:    l.layerNorm(c, layer+"output.LayerNorm"),
 		})
 	}
@@ -79,12 +79,12 @@ func (l *encoderLayer) useInt8() {
 	width, size := up.In, up.Out
 	// AMX is so fast that it would wait for a hidden state which left the cache.
 	if kernel.HasTiles() && size%width == 0 && (kernel.Part{In: width, Out: width}).FitsInt8() {
-		size, l.gelu = width, kernel.RoughGELU
+		size, l.fused = width, true
 	}
 	l.feedForward = nil
 	for first := 0; first < up.Out; first += size {
 		l.feedForward = append(l.feedForward, feedForward{
-			up.int8(kernel.Part{In: width, FirstOut: first, Out: size}),
+			up.int8(kernel.Part{In: width, FirstOut: first, Out: size, GELU: l.fused}),
 			down.int8(kernel.Part{FirstIn: first, In: size, Out: width}),
 		})
 	}
@@ -113,8 +113,12 @@ func (e *encoder) planner(b *batch, tables *positionTables) func(layer int) atte
 // Forward implements [Network].
 func (e *encoder) Forward(ctx context.Context, sequences [][]int32, pooling Pooling) ([][]float32, error) {
 	out, tables := make([][]float32, len(sequences)), e.relative.tablesFor(sequences, e.fast && e.tiled())
-	return out, runBatches(ctx, pack(sequences), func(s *workspace, b *batch) {
-		for _, p := range []*kernel.Panels{&s.x, &s.q, &s.k, &s.v} {
+	room := batchTokens
+	if e.fast && kernel.HasTiles() {
+		room = tiledTokens
+	}
+	return out, runBatches(ctx, pack(sequences, room), func(s *workspace, b *batch) {
+		for _, p := range []*kernel.Panels{&s.x, &s.k, &s.v} {
 			p.Resize(b.panels(), e.Width)
 		}
 		for t, token := range b.tokens {
@@ -143,6 +147,7 @@ func (e *encoder) Forward(ctx context.Context, sequences [][]int32, pooling Pool
 // Forward updates s.x, which is [tokens][width].
 func (l *encoderLayer) Forward(s *workspace, plan attender) {
 	x := l.query.Prepare(&s.prepared, s.x, s.threads)
+	s.q.Resize(x.Len(), l.query.Out)
 	l.query.Apply(s, s.q, x)
 	l.key.Apply(s, s.k, x)
 	l.value.Apply(s, s.v, x)
@@ -151,11 +156,14 @@ func (l *encoderLayer) Forward(s *workspace, plan attender) {
 	l.attentionNorm.Forward(s, s.x)
 
 	x = l.feedForward[0].up.Prepare(&s.prepared, s.x, s.threads)
+	hidden := &s.q // which is free, and in the cache
 	for _, part := range l.feedForward {
-		s.hidden.Resize(x.Len(), part.up.Out)
-		part.up.Apply(s, s.hidden, x) // [tokens][feed-forward]
-		kernel.Parallel(s.threads, s.hidden.Len(), func(_, p int) { l.gelu(s.hidden.Panel(p)) })
-		part.down.Add(s, s.x, s.hidden)
+		hidden.Resize(x.Len(), part.up.Out)
+		part.up.Apply(s, *hidden, x) // [tokens][feed-forward]
+		if !l.fused {
+			kernel.Parallel(s.threads, hidden.Len(), func(_, p int) { kernel.GELU(hidden.Panel(p)) })
+		}
+		part.down.Add(s, s.x, *hidden)
 	}
 	l.outputNorm.Forward(s, s.x)
 }

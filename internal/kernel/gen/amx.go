@@ -13,17 +13,19 @@ const (
 	tileBytes  = 16 * stripBytes
 )
 
+const blockParams = "sums, w, x0, x1, next, d0, d1, c0, c1, constants, scales0, scales1, table []float32, k, keep int"
+
 // amxKernels is in the order of the fields of kernel.tileSet. Their twins are in plain_tiles_test.go.
 var amxKernels = []kernel{
 	{"configure", "config []byte", func(p *program) { p.params0("config"); p.tileMemory("LDTILECFG", 0, 0x49, 0, 0, noIndex, 0) }},
 	{"release", "", func(p *program) { p.bytes("TILERELEASE", 0xc4, 0xe2, 0x78, 0x49, 0xc0) }},
-	{"blockInt8", "sums, w, x0, x1, next, c0, c1, constants, scales0, scales1 []float32, k, keep int", (*program).blockInt8},
+	{"blockInt8", blockParams, func(p *program) { p.blockInt8(false) }},
+	{"blockGELU", blockParams, func(p *program) { p.blockInt8(true) }},
 	{"blockBF16", "c0, c1, w, x0, x1, next []float32, nextStride, k, keep int", (*program).blockBF16},
 	{"copyBlock", "dst, w []float32, stride, k int", (*program).copyBlock},
 	{"product", "c, a, b []float32, cStride, aStride, bStride, bStep, tiles, k int", (*program).product},
 	{"transpose", "dst, src []float32, dstStride, srcStride int", (*program).transpose},
-	{"quantize", "dst, x []float32, rows int", func(p *program) { p.quantize(true) }},
-	{"gelu", "x, table []float32, n int", (*program).tableGELU},
+	{"quantize", quantizeParams, func(p *program) { p.quantize(true) }},
 	{"narrowStrip", "dst, x []float32, rows, mask int", (*program).narrowStrip},
 	{"narrowLanes", "dst []uint16, x []float32, stride, rows, mask int", (*program).narrowLanes},
 	{"addDiagonals", "scores, table []float32, rows int", (*program).addDiagonals},
@@ -91,7 +93,7 @@ func (p *program) bytes(comment string, code ...int) {
 
 // tileMemory encodes an instruction on the memory at base + offset, whose rows are stride apart.
 func (p *program) tileMemory(name string, prefix, opcode int, t tmm, base, stride reg, offset int) {
-	numbers := []int{0, 3, 1, 2, 6, 7, 8, 9, 10, 11, 12, 13, 15} // of x86Registers
+	numbers := []int{0, 3, 1, 2, 6, 7, 8, 9, 10, 11, 12, 13, 15, 14} // of x86Registers
 	b, index, comment := numbers[base], 4, name+" "+p.at(base, offset)
 	if stride != noIndex {
 		index, comment = numbers[stride], fmt.Sprintf("%s(%s*1), TMM%d", comment, p.x86().r(stride), t)
@@ -144,15 +146,20 @@ func (p *program) blockStep(dot func(c, a, b tmm), w, x0, x1, narrow, wide reg) 
 	p.advance(x1, 16*rowBytes)
 }
 
-// blockInt8 scales the sums of the block before while the tiles work on this one.
-func (p *program) blockInt8() {
-	const sums, w, x0, x1, next, c0, c1, constants, k, left, narrow, wide reg = 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11
+// blockInt8 scales the sums of the block before into c0 and c1, while the tiles work on
+// this one. It prefetches the weights next, and this block's outputs d0 and d1.
+func (p *program) blockInt8(gelu bool) {
+	const sums, w, x0, x1, next, c0, c1, constants, k, d0, d1, left, narrow, wide reg = 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13
 	const scales, bias, scale, sum, t vec = 0, 2, 3, 4, 5
 	for i, name := range []string{"scales0", "scales1"} {
 		p.param(0, name)
 		p.load(scales+vec(i), 0, 0)
 	}
-	p.params0("sums", "w", "x0", "x1", "next", "c0", "c1", "constants", "k")
+	activate := func(vec) {}
+	if gelu {
+		activate = p.tableGELU()
+	}
+	p.params0("sums", "w", "x0", "x1", "next", "c0", "c1", "constants", "k", "d0", "d1")
 	p.mask("keep")
 	p.set(left, 32)
 	p.set(narrow, stripBytes)
@@ -168,13 +175,16 @@ func (p *program) blockInt8() {
 				p.op("VMOVUPS.Z", p.at(c, r*rowBytes), "K1", t)
 				p.binary(add, t, t, bias)
 				p.fma(t, sum, scales+vec(i))
+				activate(t)
 				p.store(t, c, r*rowBytes)
+				p.prefetch(d0+reg(i), r*rowBytes, true)
 			}
 		}
 		p.advance(constants, 8*rows)
 		p.advance(sums, rows*stripBytes)
-		p.advance(c0, rows*rowBytes)
-		p.advance(c1, rows*rowBytes)
+		for _, r := range []reg{c0, c1, d0, d1} {
+			p.advance(r, rows*rowBytes)
+		}
 	}
 	for c := range tmm(4) {
 		p.zeroTile(c)
@@ -182,10 +192,10 @@ func (p *program) blockInt8() {
 	p.unless(k, "JEQ", 0, func() {
 		p.loop(k, 16, func() {
 			p.blockStep(p.dotInt8, w, x0, x1, narrow, wide)
-			for line := range 4 {
+			for line := range 6 {
 				p.prefetch(next, 64*line, false)
 			}
-			p.advance(next, 4*64)
+			p.advance(next, 6*64)
 			p.unless(left, "JEQ", 0, func() {
 				finish()
 				p.advance(left, -rows)
@@ -199,8 +209,9 @@ func (p *program) blockInt8() {
 	}
 }
 
+// blockBF16 prefetches four rows of weights from next on, and the outputs below its own.
 func (p *program) blockBF16() {
-	const c0, c1, w, x0, x1, next, stride, k, keep, narrow, wide, far reg = 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11
+	const c0, c1, w, x0, x1, next, stride, k, keep, narrow, wide, far, row reg = 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12
 	p.params0("c0", "c1", "w", "x0", "x1", "next", "nextStride", "k", "keep")
 	p.set(narrow, stripBytes)
 	p.set(wide, rowBytes)
@@ -212,6 +223,7 @@ func (p *program) blockBF16() {
 	}
 	p.unless(keep, "JEQ", 0, func() { each(p.loadTile) })
 	p.unless(keep, "JNE", 0, func() { each(func(t tmm, _, _ reg, _ int) { p.zeroTile(t) }) })
+	p.set(row, 32*rowBytes)
 	p.loop(k, 16, func() {
 		p.blockStep(p.dotBF16, w, x0, x1, narrow, wide)
 		p.move(far, next)
@@ -220,27 +232,36 @@ func (p *program) blockBF16() {
 			p.addReg(far, stride)
 		}
 		p.advance(next, 64)
+		for _, c := range []reg{c0, c1} {
+			p.emit("PREFETCHT1 (%s)(%s*1)", p.x86().r(c), p.x86().r(row))
+		}
+		p.advance(row, rowBytes)
 	})
 	each(p.storeTile)
 }
 
+// copyBlock takes eight rows at a time, since more would contend for the same sets of the cache.
 func (p *program) copyBlock() {
-	const dst, w, stride, k, from, to, rows reg = 0, 1, 2, 3, 4, 5, 6
+	const dst, w, stride, k, from, to, rows, column reg = 0, 1, 2, 3, 4, 5, 6, 7
 	p.params0("dst", "w", "stride")
 	p.shiftReg(stride, 2)
 	p.set(rows, 32)
-	p.loop(rows, 1, func() {
-		p.move(from, w)
+	p.loop(rows, 8, func() {
+		p.move(column, w)
 		p.move(to, dst)
 		p.param(k, "k")
 		p.loop(k, 16, func() {
-			p.load(0, from, 0)
-			p.store(0, to, 0)
-			p.advance(from, stripBytes)
+			p.move(from, column)
+			for r := range 8 {
+				p.load(0, from, 0)
+				p.store(0, to, r*stripBytes)
+				p.addReg(from, stride)
+			}
+			p.advance(column, stripBytes)
 			p.advance(to, 2*tileBytes)
 		})
-		p.addReg(w, stride)
-		p.advance(dst, stripBytes)
+		p.emit("LEAQ (%s)(%s*8), %[1]s", p.x86().r(w), p.x86().r(stride))
+		p.advance(dst, 8*stripBytes)
 	})
 }
 
@@ -278,8 +299,9 @@ func (p *program) transpose() {
 	}
 }
 
-func (p *program) tableGELU() {
-	const x, size, index, sum, t, zero, limit, steps, round, table vec = 0, 1, 2, 3, 4, 5, 6, 7, 8, 9
+// tableGELU loads the vectors from 8 on, and returns what applies GELU to a vector.
+func (p *program) tableGELU() func(x vec) {
+	const size, index, sum, t, zero, limit, steps, round, table vec = 8, 9, 10, 11, 12, 13, 14, 15, 16
 	p.param(0, "table")
 	for i := range 3 {
 		p.load(table+vec(i), 0, 64*i)
@@ -288,8 +310,7 @@ func (p *program) tableGELU() {
 	p.constant(limit, 4.5)
 	p.constant(steps, 15/4.5)
 	p.constant(round, 3<<22)
-	p.flat(func() {
-		p.load(x, 0, 0)
+	return func(x vec) {
 		p.op("VRANGEPS", 0b1010, limit, x, size) // the lesser size
 		p.op("VMOVAPS", round, index)
 		p.fma(index, size, steps)
@@ -300,6 +321,5 @@ func (p *program) tableGELU() {
 		}
 		p.binary(maximum, x, zero, x)
 		p.binary(add, x, x, sum)
-		p.store(x, 0, 0)
-	}, "x")
+	}
 }

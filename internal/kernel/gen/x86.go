@@ -8,7 +8,7 @@ type x86 struct {
 	bytes int
 }
 
-var x86Registers = []string{"AX", "BX", "CX", "DX", "SI", "DI", "R8", "R9", "R10", "R11", "R12", "R13", "R15"}
+var x86Registers = []string{"AX", "BX", "CX", "DX", "SI", "DI", "R8", "R9", "R10", "R11", "R12", "R13", "R15", "R14"}
 
 func (*x86) r(r reg) string { return x86Registers[r] }
 
