@@ -20,6 +20,7 @@ func (f *findings) writeCard(w io.Writer) error {
 	t, err := template.New("model-card.md").Funcs(formats).Funcs(template.FuncMap{
 		"text": markdown,
 		"fact": f.fact,
+		"code": codeBlock,
 	}).ParseFS(templates, "templates/model-card.md")
 	if err != nil {
 		return err
@@ -35,6 +36,15 @@ func (r *Report) fact(name string) string {
 		}
 	}
 	return ""
+}
+
+// codeBlock returns s as an indented block, which nothing in it can end.
+func codeBlock(s string) string {
+	lines := strings.Split(strings.Trim(lf(s), "\n"), "\n")
+	for i, line := range lines {
+		lines[i] = strings.TrimRight("    "+plain.Line(strings.ReplaceAll(line, "\t", "    ")), " ")
+	}
+	return strings.Join(lines, "\n")
 }
 
 // markdown returns s as one line that Markdown shows as it is written.

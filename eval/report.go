@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -185,5 +186,24 @@ func (r *Report) scatter() figure.Scatter {
 		s.Labels, s.Scores = labelsAndScores(where(all, is))
 		return s
 	}
-	return figure.Scatter{Right: points(Prediction.hit), Wrong: points(Prediction.miss), Neutral: points(Prediction.neutral)}
+	s := figure.Scatter{Right: points(Prediction.hit), Wrong: points(Prediction.miss), Neutral: points(Prediction.neutral), Scores: "Held-out prediction"}
+	if strings.HasPrefix(r.Validation, "the trained vector") {
+		s.Scores = "Prediction"
+	}
+	join := func(parts ...string) string {
+		return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; ")
+	}
+	method, figures := r.fact("Method"), ""
+	if method != "" {
+		method = "method " + method
+	}
+	if m := &r.Metrics; m.Pairs > 0 {
+		figures = fmt.Sprintf("Sign accuracy %s; Spearman %s", estimate(m.SignAccuracy), estimate(m.Spearman))
+	}
+	for _, line := range []string{r.Title, join(r.Model, method), join(counted(r.Metrics.Pairs, "pair"), r.Validation), figures} {
+		if line != "" {
+			s.Heading = append(s.Heading, plain.Line(line))
+		}
+	}
+	return s
 }

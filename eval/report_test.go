@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/csv"
 	"encoding/json"
+	"fmt"
 	"image/png"
 	"math"
 	"os"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/traitvec/traitvec/dataset"
 	"github.com/traitvec/traitvec/internal/columnar"
 )
 
@@ -95,15 +97,16 @@ func TestJSONReadsBack(t *testing.T) {
 
 func TestTables(t *testing.T) {
 	files := saved(t, report([]Prediction{
-		{ID: "=1+1", Group: "a,\"b\"\nc", Kind: "@kind", Label: -0.5, Score: -1.0 / 3, Peak: 0.25, Flagged: new(false)},
-		{ID: "日本語", Kind: "\x1b[2J", Score: 0.1, Peak: math.Inf(-1)},
+		{ID: "=1+1", Group: "a,\"b\"\nc", Kind: "@kind", Label: -0.5, Score: -1.0 / 3, Peak: 0.25, Flagged: new(false),
+			Before: "a\n", After: "- b\n", Columns: `{"note":"=x","Score":3}`},
+		{ID: "日本語", Kind: "\x1b[2J", Columns: `{"by":"kim"}`, Score: 0.1, Peak: math.Inf(-1)},
 	}))
 	rows, err := csv.NewReader(strings.NewReader(files["predictions.csv"])).ReadAll()
 	must(t, err)
 	want := [][]string{
-		{"id", "group", "kind", "label", "score", "peak", "flagged", "sign_correct"},
-		{"'=1+1", "a,\"b\"\nc", "'@kind", "-0.5", "-0.3333333333333333", "0.25", "false", "true"},
-		{"日本語", "", `\x1b[2J`, "0", "0.1", "", "", ""},
+		{"id", "group", "kind", "label", "score", "peak", "flagged", "sign_correct", "before", "after", "note", "pair_Score", "by"},
+		{"'=1+1", "a,\"b\"\nc", "'@kind", "-0.5", "-0.3333333333333333", "0.25", "false", "true", "a\n", "'- b\n", "'=x", "3", ""},
+		{"日本語", "", `\x1b[2J`, "0", "0.1", "", "", "", "", "", "", "", "kim"},
 	}
 	if !reflect.DeepEqual(rows, want) {
 		t.Errorf("CSV = %q, want %q", rows, want)
@@ -122,11 +125,34 @@ func TestTables(t *testing.T) {
 	}
 	for i, values := range [][]any{
 		{"=1+1", "日本語"}, {"a,\"b\"\nc", ""}, {"@kind", "\x1b[2J"}, {-0.5, 0.0}, {-1.0 / 3, 0.1}, {0.25, nil}, {false, nil}, {true, nil},
+		{"a\n", ""}, {"- b\n", ""}, {"=x", nil}, {"3", nil}, {nil, "kim"},
 	} {
 		if name := table.Schema.Field(i).Name; name != want[0][i] || !slices.Equal(got[i], values) {
 			t.Errorf("Parquet column %s = %v, want %s = %v", name, got[i], want[0][i], values)
 		}
 	}
+}
+
+func TestManyColumnsStayTogether(t *testing.T) {
+	var p []Prediction
+	for i := range maxOtherColumns + 1 {
+		p = append(p, Prediction{Columns: dataset.Columns(fmt.Sprintf(`{"c%d":1}`, i))})
+	}
+	var table strings.Builder
+	must(t, (&Report{Predictions: p}).writeCSV(&table))
+	wantAll(t, "the table", table.String(), ",after,columns\n", `"{""c256"":1}"`)
+}
+
+func TestFigureNamesWhatItShows(t *testing.T) {
+	r := report(twelve())
+	r.Model = "org/model"
+	wantAll(t, "figure1.svg", saved(t, r)["figure1.svg"], ">data-seeking<", "org/model", "12 pairs; grouped, nested", "Sign accuracy 77.8%")
+}
+
+func TestCardHasTheRubricAndTheBaselines(t *testing.T) {
+	r := report(twelve())
+	r.Rubric = "+1   ``` always\n\n 0   \x1bnever\n"
+	wantAll(t, "the card", saved(t, r)["model-card.md"], "\n\n    +1   ``` always\n\n     0   \\x1bnever\n", "| Majority (always up) | 55.6% (", "| Shuffled labels (999 runs) |")
 }
 
 func TestFigureShowsMissesInRedWhereTheyLie(t *testing.T) {

@@ -24,9 +24,7 @@ func Evaluate(ctx context.Context, v *vector.Vector, e embed.Embedder, pairs []d
 	for i, p := range pairs {
 		predictions = append(predictions, predict(p, results[i][0]))
 	}
-	seen := count(pairs, func(p dataset.Pair) bool {
-		return slices.Contains(v.Data.Fingerprints, p.Digest()[:vector.FingerprintLength])
-	})
+	seen := v.Data.Count(pairs)
 	windowed := count(results, func(r []vector.Result) bool { return r[0].Windowed })
 	report := newReport(v, e.Identity(), "the trained vector on these pairs", eval.Measure(predictions, nil), predictions, windowed)
 	if seen > 0 {

@@ -11,7 +11,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
+	"github.com/traitvec/traitvec/dataset"
 	"github.com/traitvec/traitvec/embed"
 )
 
@@ -56,6 +58,16 @@ type Data struct {
 	Background int    `json:"background"`
 	// Fingerprints are the first [FingerprintLength] digits of each pair's digest, sorted.
 	Fingerprints []string `json:"fingerprints"`
+}
+
+// Count returns how many of the pairs are, by their fingerprints, among the data's.
+func (d Data) Count(pairs []dataset.Pair) (n int) {
+	for _, p := range pairs {
+		if _, found := slices.BinarySearch(d.Fingerprints, p.Digest()[:FingerprintLength]); found {
+			n++
+		}
+	}
+	return n
 }
 
 // FingerprintLength is the number of hexadecimal digits in a pair's fingerprint.

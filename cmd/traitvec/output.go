@@ -31,6 +31,16 @@ func warnOf(err error) { warn(err.Error()) }
 
 func printJSON(v any) error { return plain.JSON(os.Stdout).Encode(v) }
 
+// printEach prints a line of JSON for each value.
+func printEach[T any](values []T) error {
+	for _, v := range values {
+		if err := printJSON(v); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // A summary is a report as JSON: its headlines, then all its metrics.
 type summary struct {
 	Trait        string          `json:"trait"`
@@ -45,9 +55,12 @@ type summary struct {
 	Baselines    []eval.Baseline `json:"baselines,omitempty"`
 	Notes        []string        `json:"notes"`
 	Paper        []paper.Row     `json:"paper,omitempty"`
-	Version      string          `json:"version"`
-	Model        string          `json:"model"`
-	Precision    string          `json:"precision"`
+	Method       vector.Method   `json:"method"`
+	// ThresholdOrigin is a phrase on where the threshold came from.
+	ThresholdOrigin string `json:"threshold_origin,omitempty"`
+	Version         string `json:"version"`
+	Model           string `json:"model"`
+	Precision       string `json:"precision"`
 	// FalseAlarmSetting is set in training, where it fixes the false alarms.
 	FalseAlarmSetting float64 `json:"false_alarm_setting,omitempty"`
 }
@@ -62,6 +75,7 @@ func printReport(c *cli.Context, v *vector.Vector, r *eval.Report, s summary) er
 	}
 	s.Trait, s.Alpha, s.Threshold = v.Trait.Name, v.Alpha, v.Flag.Threshold
 	s.Pairs, s.Validation, s.Metrics, s.Notes = r.Metrics.Pairs, r.Validation, r.Metrics, append([]string{}, r.Notes...)
+	s.Method, s.ThresholdOrigin = v.Method, r.ThresholdOrigin
 	s.Baselines, s.FalseAlarmSetting = r.Baselines, r.FalseAlarmSetting
 	s.Version, s.Model, s.Precision = r.Version, r.Model, r.Precision
 	if e := r.Metrics.SignAccuracy; e != nil {

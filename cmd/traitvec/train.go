@@ -78,8 +78,7 @@ func runTrain(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	_, err = saveTraining(c, v, report, summary{})
-	return err
+	return saveTraining(c, outputFolder(c, v), v, report, summary{})
 }
 
 func methodFor(c *cli.Context, d *dataset.Dataset) vector.Method {
@@ -96,8 +95,13 @@ func trainingEmbedder(c *cli.Context, trait dataset.Trait, method vector.Method)
 	})
 }
 
-// train checks the data before it opens the model, and shows progress.
+// train is [trainOn] the embedder that the flags ask for.
 func train(c *cli.Context, d *dataset.Dataset, o trainer.Options) (*vector.Vector, *eval.Report, error) {
+	return trainOn(c, d, o, func() (embed.Embedder, error) { return trainingEmbedder(c, d.Trait, o.Method) })
+}
+
+// trainOn checks the data before it opens the model, and shows progress.
+func trainOn(c *cli.Context, d *dataset.Dataset, o trainer.Options, open func() (embed.Embedder, error)) (*vector.Vector, *eval.Report, error) {
 	if c.IsSet("alpha") && !(o.Alpha > 0 && o.Alpha < math.Inf(1)) {
 		return nil, nil, errors.New("--alpha must be a positive number")
 	}
@@ -106,7 +110,7 @@ func train(c *cli.Context, d *dataset.Dataset, o trainer.Options) (*vector.Vecto
 	if err != nil {
 		return nil, nil, err
 	}
-	e, err := trainingEmbedder(c, d.Trait, o.Method)
+	e, err := open()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -124,16 +128,19 @@ func fittingProgress() func(done, total int) {
 	return func(done, total int) { fitting.update("fitting", int64(done), int64(total)) }
 }
 
+func outputFolder(c *cli.Context, v *vector.Vector) string {
+	return cmp.Or(c.String("output"), filepath.Join("out", filepath.Base(filepath.Join("/", v.Trait.Name))))
+}
+
 // saveTraining writes the vector and its report, and prints the summary.
-func saveTraining(c *cli.Context, v *vector.Vector, report *eval.Report, s summary) (dir string, err error) {
-	dir = cmp.Or(c.String("output"), filepath.Join("out", filepath.Base(filepath.Join("/", v.Trait.Name))))
+func saveTraining(c *cli.Context, dir string, v *vector.Vector, report *eval.Report, s summary) error {
 	s.Vector = filepath.Join(dir, vector.FileName)
 	if old, err := vector.Load(s.Vector); err == nil && old.Flag.Calibration != nil {
 		warn("the vector that this replaces was calibrated, and this one is not; run traitvec calibrate again")
 	}
 	if err := results.Save(dir, v, report); err != nil {
-		return "", err
+		return err
 	}
 	defer say(fmt.Sprintf("wrote %s and %s", s.Vector, filepath.Join(dir, "report.html")))
-	return dir, printReport(c, v, report, s)
+	return printReport(c, v, report, s)
 }

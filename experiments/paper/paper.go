@@ -7,16 +7,26 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"strings"
 	"text/tabwriter"
 
+	"github.com/traitvec/traitvec/dataset"
 	"github.com/traitvec/traitvec/eval"
 	"github.com/traitvec/traitvec/internal/plain"
+	"github.com/traitvec/traitvec/internal/reader"
 )
 
 // Files is the dataset. It holds the edits; the skills that they apply to are upstream.
 //
 //go:embed trait.yaml pairs.jsonl
 var Files embed.FS
+
+// ForPassages returns the dataset's trait as the method passages takes it: with
+// the claim of the shipped trait data-seeking in place of the paper's instruction.
+func ForPassages(t dataset.Trait) dataset.Trait {
+	t.Name, t.Claim, t.Instruction = t.Name+"-passages", reader.KnownClaims[0], ""
+	return t
+}
 
 // A Row is one figure, as measured here and as reported in §3.4 of the paper.
 type Row struct {
@@ -55,15 +65,42 @@ func (r Row) Strings() (here, paper string) {
 	return here, fmt.Sprintf(r.format, r.Paper*r.scale)
 }
 
-// WriteTable writes the rows as aligned text.
+// A Run is the figures of one method on one model.
+type Run struct {
+	Method, Model string
+	Rows          []Row
+}
+
+// WriteTable is [WriteRuns] for one run of the method paper.
 func WriteTable(w io.Writer, model string, rows []Row) error {
-	text := "\n\tThis re-creation\tThe paper, on its own data\n  Model\t" + plain.Line(path.Base(model)) + "\tQwen3-Embedding-8B\n"
-	for _, r := range rows {
-		here, paper := r.Strings()
-		text += "  " + r.Name + "\t" + here + "\t" + paper + "\n"
+	return WriteRuns(w, Run{"paper", model, rows})
+}
+
+// WriteRuns writes one or more runs beside the paper's figures, as aligned text.
+func WriteRuns(w io.Writer, runs ...Run) error {
+	lines := []string{"", "  Method", "  Model"}
+	for _, r := range runs[0].Rows {
+		lines = append(lines, "  "+r.Name)
 	}
+	add := func(column ...string) {
+		for i, cell := range column {
+			lines[i] += "\t" + plain.Line(cell)
+		}
+	}
+	reported := []string{"The paper, on its own data", "paper", "Qwen3-Embedding-8B"}
+	for i, run := range runs {
+		column := []string{"This re-creation", run.Method, path.Base(run.Model)}
+		for _, r := range run.Rows {
+			here, paper := r.Strings()
+			if column = append(column, here); i == 0 {
+				reported = append(reported, paper)
+			}
+		}
+		add(column...)
+	}
+	add(reported...)
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	if _, err := io.WriteString(table, text); err != nil {
+	if _, err := io.WriteString(table, "\n"+strings.Join(lines, "\n")+"\n"); err != nil {
 		return err
 	}
 	return table.Flush()

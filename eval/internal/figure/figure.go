@@ -24,6 +24,7 @@ const (
 	height       vg.Length = 420
 	margin       vg.Length = 10
 	legendHeight vg.Length = 44
+	lineHeight   vg.Length = 17
 	dpi                    = 216
 )
 
@@ -45,10 +46,17 @@ func (p Points) XY(i int) (x, y float64) { return p.Labels[i], p.Scores[i] }
 // Scatter is the paper's Figure 1: held-out score against label. Right signs are
 // blue dots, wrong signs red crosses and neutral edits grey rings, and a dashed
 // line marks perfect agreement.
-type Scatter struct{ Right, Wrong, Neutral Points }
+type Scatter struct {
+	Right, Wrong, Neutral Points
+	// Heading is a title and the lines under it, and Scores names the vertical axis.
+	Heading []string
+	Scores  string
+}
+
+func (s Scatter) headingHeight() vg.Length { return lineHeight * vg.Length(len(s.Heading)) }
 
 // WriteSVG writes the figure as SVG.
-func (s Scatter) WriteSVG(w io.Writer) error { return writeSVG(w, height, s.draw) }
+func (s Scatter) WriteSVG(w io.Writer) error { return writeSVG(w, height+s.headingHeight(), s.draw) }
 
 func writeSVG(w io.Writer, height vg.Length, paint func(draw.Canvas) error) error {
 	canvas := vgsvg.New(width, height)
@@ -67,7 +75,7 @@ func writeSVG(w io.Writer, height vg.Length, paint func(draw.Canvas) error) erro
 
 // WritePNG writes the figure as PNG.
 func (s Scatter) WritePNG(w io.Writer) error {
-	canvas := vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(dpi))
+	canvas := vgimg.NewWith(vgimg.UseWH(width, height+s.headingHeight()), vgimg.UseDPI(dpi))
 	if err := s.draw(draw.New(canvas)); err != nil {
 		return err
 	}
@@ -76,7 +84,7 @@ func (s Scatter) WritePNG(w io.Writer) error {
 }
 
 func (s Scatter) draw(c draw.Canvas) error {
-	p := newPlot("Label", "Held-out prediction")
+	p := newPlot("Label", s.Scores)
 	x := reach(s.Right.Labels, s.Wrong.Labels, s.Neutral.Labels)
 	y := reach(s.Right.Scores, s.Wrong.Scores, s.Neutral.Scores)
 	zero := draw.LineStyle{Color: color.Gray{Y: 0xcc}, Width: 0.6}
@@ -110,11 +118,30 @@ func (s Scatter) draw(c draw.Canvas) error {
 	}
 	right.Add("Perfect agreement", identity)
 
-	drawPlot(c, p, legendHeight)
+	drawPlot(c, p, legendHeight+s.headingHeight())
+	for i, line := range s.Heading {
+		style := draw.TextStyle{Color: grey, Font: sans(11), XAlign: draw.XCenter, YAlign: draw.YTop, Handler: plot.DefaultTextHandler}
+		top := c.Max.Y - margin - lineHeight*vg.Length(i)
+		if i == 0 {
+			style.Color, style.Font, top = color.Black, sans(15), top+4
+		}
+		c.FillText(style, vg.Point{X: width / 2, Y: top}, shorten(line, style))
+	}
+	c = draw.Crop(c, 0, 0, 0, -s.headingHeight()-4)
 	// The legend is above the axes, where it hides no point.
 	left.Draw(draw.Crop(c, 0.2*width, 0, 0, -margin))
 	right.Draw(draw.Crop(c, 0.55*width, 0, 0, -margin))
 	return nil
+}
+
+// shorten ends a line that is wider than the figure with an ellipsis.
+func shorten(line string, style draw.TextStyle) string {
+	const most = 200 // characters, which never fit
+	kept := []rune(line)
+	for kept = kept[:min(most, len(kept))]; style.Width(line) > width-2*margin; kept = kept[:len(kept)-1] {
+		line = string(kept) + "…"
+	}
+	return line
 }
 
 // drawPlot draws p on white, and leaves room above it.

@@ -80,7 +80,7 @@ func Set(v *vector.Vector, commits []*Commit, o Options) (*vector.Vector, *Repor
 	top, limit := loudest(commits, o.Rate)
 	r := &Report{
 		Trait: v.Trait.Name, Version: v.Trait.Version, Model: v.Embedder.Model, Precision: o.Precision,
-		Threshold: limit, PreviousThreshold: v.Flag.Threshold, FalseAlarmRate: o.Rate, Commits: len(commits),
+		Threshold: limit, PreviousThreshold: v.Flag.Threshold, FalseAlarmRate: o.Rate, Commits: len(commits), Edits: len(allEdits(commits)),
 		Failing: []*Commit{}, Later: try(commits, o.Rate), Caught: caught(o.HeldOut, limit),
 	}
 	for _, c := range over(top, limit) {
@@ -88,9 +88,6 @@ func Set(v *vector.Vector, commits []*Commit, o Options) (*vector.Vector, *Repor
 	}
 	if v.Flag.Threshold != nil {
 		r.FailedBefore = new(len(over(commits, *v.Flag.Threshold)))
-	}
-	for _, c := range commits {
-		r.Edits += len(c.edits)
 	}
 	r.Notes = r.notes(v, commits)
 
@@ -152,21 +149,10 @@ func (r *Report) notes(v *vector.Vector, commits []*Commit) []string {
 	if r.Caught != nil && r.Caught.Value < 0.5 {
 		notes = append(notes, "The threshold misses most upward pairs: this history has many lines that move the trait, or that the vector takes for such. Label some of them and train again, or allow a higher rate.")
 	}
-	if seen := trainedOn(v, commits); seen > 0 {
+	if seen := v.Data.Count(allEdits(commits)); seen > 0 {
 		notes = append(notes, fmt.Sprintf("%d of the %d edits are among the vector's training pairs. It fits those better than it will new ones, so the rate may flatter it.", seen, r.Edits))
 	}
 	return notes
-}
-
-func trainedOn(v *vector.Vector, commits []*Commit) (edits int) {
-	for _, c := range commits {
-		for _, pair := range c.edits {
-			if _, found := slices.BinarySearch(v.Data.Fingerprints, pair.Digest()[:vector.FingerprintLength]); found {
-				edits++
-			}
-		}
-	}
-	return edits
 }
 
 // Check returns nil if a calibrated flag's threshold is what its own record gives, and else how it differs.

@@ -60,13 +60,16 @@ func Recorded(commits []*Commit, record *vector.Calibration) ([]*Commit, error) 
 	return commits[first : last+1], nil
 }
 
-// Score finds each commit's peak by the panel's first vector.
-func Score(ctx context.Context, panel *scoring.Panel, commits []*Commit) error {
-	var pairs []dataset.Pair
+func allEdits(commits []*Commit) (pairs []dataset.Pair) {
 	for _, c := range commits {
 		pairs = append(pairs, c.edits...)
 	}
-	results, err := panel.Score(ctx, pairs)
+	return pairs
+}
+
+// Score finds each commit's peak by the panel's first vector.
+func Score(ctx context.Context, panel *scoring.Panel, commits []*Commit) error {
+	results, err := panel.Score(ctx, allEdits(commits))
 	if err != nil {
 		return err
 	}

@@ -43,10 +43,12 @@ type Summary struct {
 	Validation vector.Validation `json:"validation"`
 	// Precision is that of training, and so of Validation.
 	Precision string `json:"precision"`
+	// Calibrated is set if the threshold is not the one with which Validation was measured.
+	Calibrated bool `json:"calibrated,omitempty"`
 }
 
 func summarize(v *vector.Vector) Summary {
-	return Summary{v.Trait.Name, v.Trait.Version, v.Trait.Definition, v.Method, v.Embedder.Model, v.Data.Pairs, v.Flag.Threshold, v.Validation, v.Embedder.Precision()}
+	return Summary{v.Trait.Name, v.Trait.Version, v.Trait.Definition, v.Method, v.Embedder.Model, v.Data.Pairs, v.Flag.Threshold, v.Validation, v.Embedder.Precision(), v.Flag.Calibration != nil}
 }
 
 // A Comparison is two vectors side by side.
@@ -62,6 +64,8 @@ type Comparison struct {
 	// Correlation is Pearson's, of the two vectors' scores on those edits.
 	Correlation *float64 `json:"correlation"`
 	Changed     []Change `json:"changed"`
+	// Paired is nil without labelled pairs that both have scored.
+	Paired *Paired `json:"paired,omitempty"`
 }
 
 // A Change is an edit on which the verdicts differ.
@@ -78,19 +82,24 @@ type Verdict struct {
 	Flagged *bool `json:"flagged"`
 }
 
-// Two compares a with b. Each row of results, if any, holds their results for one edit.
-func Two(ctx context.Context, a, b *vector.Vector, results [][]vector.Result) Comparison {
-	c := Comparison{
-		A: summarize(a), B: summarize(b), Cosine: cosine(ctx, a, b), SameData: a.Data.Digest == b.Data.Digest,
-		Edits: len(results), Correlation: correlation(results, 0, 1), Changed: []Change{},
-	}
+// WithFirst compares each other vector, as B, with the first. Each row of results, if
+// any, holds their results for one edit. labelled, if set, is what the paired tests are on.
+func WithFirst(ctx context.Context, vectors []*vector.Vector, results [][]vector.Result, labelled *Labelled) (comparisons []Comparison) {
 	flagged := func(r vector.Result) bool { return r.Flagged != nil && *r.Flagged }
-	for _, r := range results {
-		if flagged(r[0]) != flagged(r[1]) {
-			c.Changed = append(c.Changed, Change{r[0].ID, Verdict{r[0].Score, r[0].Flagged}, Verdict{r[1].Score, r[1].Flagged}})
+	for i := 1; i < len(vectors); i++ {
+		a, b := vectors[0], vectors[i]
+		c := Comparison{
+			A: summarize(a), B: summarize(b), Cosine: cosine(ctx, a, b), SameData: a.Data.Digest == b.Data.Digest,
+			Edits: len(results), Correlation: correlation(results, 0, i), Changed: []Change{}, Paired: labelled.test(i),
 		}
+		for _, r := range results {
+			if flagged(r[0]) != flagged(r[i]) {
+				c.Changed = append(c.Changed, Change{r[0].ID, Verdict{r[0].Score, r[0].Flagged}, Verdict{r[i].Score, r[i].Flagged}})
+			}
+		}
+		comparisons = append(comparisons, c)
 	}
-	return c
+	return comparisons
 }
 
 // An Entry is one vector in a list, with how it relates to each of the others.

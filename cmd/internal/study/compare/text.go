@@ -35,30 +35,59 @@ func (r rows) write(w io.Writer) error {
 	return table.Flush()
 }
 
-// Write prints the comparison for a terminal.
-func (c Comparison) Write(w io.Writer) error {
-	out := rows{
-		{"", "A", "B"},
-		{"trait", c.A.title(), c.B.title()},
-		{"method", string(c.A.Method), string(c.B.Method)},
-		{"model", c.A.Model, c.B.Model},
-		{"precision", c.A.Precision, c.B.Precision},
-		{"pairs", fmt.Sprint(c.A.Pairs), fmt.Sprint(c.B.Pairs)},
-		{"threshold", number(c.A.Threshold), number(c.B.Threshold)},
-		{"validation", c.A.Validation.Scheme, c.B.Validation.Scheme},
+// Write prints the result of [WithFirst] for a terminal.
+func Write(w io.Writer, comparisons []Comparison) error {
+	all := []Summary{comparisons[0].A}
+	for _, c := range comparisons {
+		all = append(all, c.B)
 	}
-	other := Metrics(c.B.Validation)
-	for i, m := range Metrics(c.A.Validation) {
-		out.add(m.Name, m.figure(), other[i].figure())
+	var out rows
+	for i, s := range all {
+		column := [][2]string{
+			{"", letter(i)}, {"trait", s.title()}, {"method", string(s.Method)}, {"model", s.Model}, {"precision", s.Precision},
+			{"pairs", fmt.Sprint(s.Pairs)}, {"threshold", number(s.Threshold)}, {"validation", s.Validation.Scheme},
+		}
+		for _, m := range Metrics(s.Validation) {
+			column = append(column, [2]string{m.Name, m.figure()})
+		}
+		for row, cell := range column {
+			if i == 0 {
+				out.add(cell[0])
+			}
+			out[row] = append(out[row], cell[1])
+		}
 	}
-	if !c.SameData {
-		out.add("Each was measured on its own data; `traitvec eval` measures both on the same pairs.")
+	if slices.ContainsFunc(comparisons, func(c Comparison) bool { return !c.SameData && c.Paired == nil }) {
+		out.add("Each was measured on its own data; labelled --pairs would measure them on the same.")
 	}
-	if c.A.Validation.Procedure != c.B.Validation.Procedure {
-		out.add("They were validated by different procedures; train both again to compare their figures.")
+	if slices.ContainsFunc(all, func(s Summary) bool { return s.Validation.Procedure != all[0].Validation.Procedure }) {
+		out.add("They were validated by different procedures; train them again to compare their figures.")
 	}
-	out.add(falseAlarmsAreSet)
-	out.add()
+	out.addCaveats(all)
+	for i, c := range comparisons {
+		out.add()
+		out.add(letter(i+1) + " against A")
+		c.addTo(&out, letter(i+1))
+	}
+	return out.write(w)
+}
+
+// letter names the vectors A to Z, and then by number.
+func letter(i int) string {
+	if i < 26 {
+		return string(rune('A' + i))
+	}
+	return fmt.Sprint("V", i+1)
+}
+
+func (r *rows) addCaveats(all []Summary) {
+	r.add(falseAlarmsAreSet)
+	if slices.ContainsFunc(all, func(s Summary) bool { return s.Calibrated }) {
+		r.add("A calibrated vector's held-out flags are those of the threshold that it was trained with.")
+	}
+}
+
+func (c Comparison) addTo(out *rows, b string) {
 	if c.Cosine == nil {
 		out.add("The weights have no cosine: they are not directions in one embedder's space.")
 	} else {
@@ -69,17 +98,30 @@ func (c Comparison) Write(w io.Writer) error {
 		out.add(fmt.Sprintf("Changed verdicts: %d of %d", len(c.Changed), c.Edits))
 	}
 	for _, change := range c.Changed {
-		out.add("  "+change.ID, "A "+change.A.words(), "B "+change.B.words())
+		out.add("  "+change.ID, "A "+change.A.words(), b+" "+change.B.words())
 	}
-	return out.write(w)
+	if c.Paired == nil {
+		return
+	}
+	out.add(fmt.Sprintf("Paired test by group, on %d %s:", c.Paired.Pairs, c.Paired.On))
+	out.add("", "A", b, b+" less A", "95% CI", "p", "groups")
+	for _, d := range c.Paired.Differences {
+		value, change, scale := "%.1f%%", "%+.1f", 100.0
+		if d.Metric == "spearman" {
+			value, change, scale = "%.3f", "%+.3f", 1
+		}
+		out.add("  "+d.Metric, fmt.Sprintf(value, scale*d.A), fmt.Sprintf(value, scale*d.B), fmt.Sprintf(change, scale*d.Difference),
+			fmt.Sprintf(change+" to "+change, scale*d.Low, scale*d.High), fmt.Sprintf("%.2g", d.P), fmt.Sprint(d.Groups))
+	}
 }
 
 // WriteList prints the result of [List] for a terminal, with the correlations
 // if any edits were scored.
 func WriteList(w io.Writer, entries []Entry, edits int) error {
 	var out rows
+	var all []Summary
 	for i, e := range entries {
-		if i > 0 {
+		if all = append(all, e.Summary); i > 0 {
 			out.add()
 		}
 		out.add(fmt.Sprintf("%s: %d pairs (%s), model %s, precision %s", e.title(), e.Pairs, e.Validation.Scheme, e.Model, e.Precision))
@@ -91,7 +133,7 @@ func WriteList(w io.Writer, entries []Entry, edits int) error {
 		}
 	}
 	out.add()
-	out.add(falseAlarmsAreSet)
+	out.addCaveats(all)
 	if len(entries) > 1 {
 		out.addMatrix("Cosine of the weights", entries, func(r Relation) *float64 { return r.Cosine })
 		if edits > 0 {
