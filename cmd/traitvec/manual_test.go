@@ -26,8 +26,8 @@ var (
 	callsTraitvec = regexp.MustCompile(`(^|[\s(]|\./|go run \./cmd/)traitvec +[a-z-]`)
 	needsCorpus   = regexp.MustCompile(`traitvec reproduce|experiments/paper`)
 	shellComment  = regexp.MustCompile(`(^|\s+)#.*`)
-	// mustSwap matches what no script may run as it is shown: a host, a large model and the test set.
-	mustSwap = regexp.MustCompile(`\w+://[^\s:/]*|example\.com|Qwen/|unseen-skills`)
+	// mustSwap matches what no script may run as it is shown: a host, a large model and the test sets.
+	mustSwap = regexp.MustCompile(`\w+://[^\s:/]*|example\.com|Qwen/|unseen-`)
 )
 
 func TestManual(t *testing.T) { runManual(t, "testdata/manual", "") }
