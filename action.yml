@@ -4,10 +4,13 @@ description: Flag edits to an agent's files that move a behavioural trait, or ve
 inputs:
   base:
     description: The revision to compare with, and to read configuration, vectors and approvals from.
-    default: ${{ github.base_ref && format('refs/remotes/origin/{0}', github.base_ref) || github.event.merge_group.base_sha || github.event.before }}
+    default: ${{ github.event.pull_request.base.ref && format('refs/remotes/origin/{0}', github.event.pull_request.base.ref) || github.event.merge_group.base_sha || github.event.before }}
   paths:
     description: Check only these files and folders, one a line.
     default: ""
+  warn-only:
+    description: If true, report what would fail as warnings, and pass.
+    default: "false"
   verify:
     description: Instead of checking edits, retrain the vectors of these dataset folders, one a line.
     default: ""
@@ -73,17 +76,15 @@ runs:
       env:
         BASE: ${{ inputs.base }}
         PATHS: ${{ inputs.paths }}
+        WARN_ONLY: ${{ inputs.warn-only }}
+        PULL: ${{ github.event.pull_request.number }}
+        PULL_HEAD: ${{ github.event.pull_request.head.sha }}
+        QUEUE_REF: ${{ github.event.merge_group.head_ref }}
+        GH_TOKEN: ${{ github.token }}
+        TRAITVEC: ${{ runner.temp }}/traitvec/bin/traitvec
         HF_HUB_CACHE: ${{ runner.temp }}/traitvec/models
         TRAITVEC_CACHE: ${{ runner.temp }}/traitvec/embeddings
-      run: |
-        if [[ $BASE =~ ^0*$ ]]; then
-          echo "::error title=traitvec::This event has no revision to compare with; set the input base."
-          exit 2
-        fi
-        mapfile -t paths < <(grep . <<<"$PATHS")
-        check() { "$RUNNER_TEMP/traitvec/bin/traitvec" check --base "$BASE" --format "$1" -- "${paths[@]}"; }
-        check github || [ $? = 1 ] || exit 2
-        check markdown >>"$GITHUB_STEP_SUMMARY"
+      run: bash "$GITHUB_ACTION_PATH/scripts/action-check.sh"
 
     - name: Verify the vectors
       if: inputs.verify != ''

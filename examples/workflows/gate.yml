@@ -1,13 +1,15 @@
-# Fails a pull request whose edits to an agent's files move a trait. Copy it to .github/workflows.
+# Fails a pull request whose edits to an agent's files need review. Copy it to .github/workflows.
 name: traitvec gate
 
 on:
-  pull_request:
+  pull_request: # or pull_request_target, which runs the base's copy of this file
+  merge_group:
   push: # pull requests can read the caches of their base, but not each other's
     branches: [main]
 
 permissions:
   contents: read
+  pull-requests: read # for the reviews, if .traitvec.yaml lists approvers
 
 jobs:
   gate:

@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
-	"strings"
-	"sync"
 
 	"github.com/traitvec/traitvec/cmd/internal/track/capability"
 	"github.com/traitvec/traitvec/cmd/internal/track/finding"
@@ -74,23 +71,7 @@ func (c Change) scored() dataset.Pair {
 	if c.before.Digest == c.after.Digest { // the text is as it was, so there is no need to parse it
 		return dataset.Pair{ID: c.Path}
 	}
-	return dataset.Pair{ID: c.Path, Before: instructions(cmp.Or(c.OldPath, c.Path), c.before.Text), After: instructions(c.Path, c.after.Text)}
-}
-
-var aSentence = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\pL[,.:;]?( +[\pL'’-]+[,.:;]?){4}`) })
-
-// instructions empties the lines that tell an agent nothing: a licence's, and those of settings that hold no sentence.
-func instructions(name, text string) string {
-	if !capability.IsSettings(name) {
-		return licence.Strip(name, text)
-	}
-	lines := strings.Split(text, "\n")
-	for i, line := range lines {
-		if !aSentence().MatchString(line) {
-			lines[i] = ""
-		}
-	}
-	return strings.Join(lines, "\n")
+	return dataset.Pair{ID: c.Path, Before: project.Scored(cmp.Or(c.OldPath, c.Path), c.before.Text), After: project.Scored(c.Path, c.after.Text)}
 }
 
 // addResults judges a new file as scan does, and an edit by the traits' thresholds.

@@ -48,7 +48,7 @@ func sarif(r Report) (string, error) {
 		seen[fingerprint]++
 		results = append(results, object{
 			"ruleId": p.RuleID(), "ruleIndex": rule(p.Finding), "level": p.Severity, "message": sarifText(p.words),
-			"locations":           []object{{"physicalLocation": object{"artifactLocation": artifact(p.path), "region": object{"startLine": p.line, "endLine": p.line}}}},
+			"locations":           []object{{"physicalLocation": object{"artifactLocation": artifact(p.path), "region": object{"startLine": p.line, "startColumn": 1, "endLine": p.line}}}},
 			"partialFingerprints": object{"primaryLocationLineHash": fmt.Sprintf("%s:%d", fingerprint, seen[fingerprint])},
 		})
 	}
