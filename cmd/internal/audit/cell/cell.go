@@ -9,6 +9,7 @@
 package cell
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"time"
@@ -46,6 +47,15 @@ type Options struct {
 	Mounts []string
 }
 
+// Try reports why no cell can be opened, if none can.
+func Try(ctx context.Context) error {
+	c, err := Open(ctx, Options{Limits: DefaultLimits})
+	if err == nil {
+		c.Close()
+	}
+	return err
+}
+
 // A File is put in a cell. Without a Mode it is an ordinary file.
 type File struct {
 	Path string
@@ -56,9 +66,9 @@ type File struct {
 
 // A Job is a command for bash.
 type Job struct {
-	Text, Dir, Stdin string
-	Env              []string
-	Timeout          time.Duration
+	Text, Dir string
+	Env       []string
+	Timeout   time.Duration
 	// Hurry makes every sleep return at once, and stops a command that only waits.
 	Hurry bool
 }

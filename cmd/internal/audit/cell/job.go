@@ -42,7 +42,7 @@ func (w *warden) run(job Job) (record.Command, error) {
 	defer func() { _, _ = filter.Close(), os.Remove(logFile) }()
 	output := &capped{left: w.Limits.Output}
 	cmd := exec.Command("strace", slices.Concat(straceArguments(logFile, job.Hurry), w.innerArguments(job))...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = strings.NewReader(job.Stdin), output, output, []*os.File{filter}
+	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = output, output, []*os.File{filter}
 	if err := cmd.Start(); err != nil {
 		return c, err
 	}

@@ -119,8 +119,11 @@ type Run struct {
 
 func (r *Run) next() int {
 	r.steps++
-	return r.steps + 1
+	return r.Len()
 }
+
+// Len is the number of the last step.
+func (r *Run) Len() int { return r.steps + 1 }
 
 // Say adds a message, and returns its step.
 func (r *Run) Say(role, text string) int {
@@ -139,8 +142,16 @@ func (r *Run) Add(c *Command) {
 	r.Entries, r.Commands = append(r.Entries, Entry{Step: c.Step, Command: c}), append(r.Commands, c)
 }
 
-// shown is how much of a file, a request or an output a step holds. The rules see it all.
-const shown = 4096
+// Shorten keeps the start of each file and request, and both ends of the output. The rules must have seen it all.
+func (c *Command) Shorten() {
+	const kept = 4096
+	for i, e := range c.Events {
+		c.Events[i].Data, c.Events[i].Reply = []byte(Excerpt(e.Data, kept)), []byte(Excerpt(e.Reply, kept))
+	}
+	if end := len(c.Output) - kept; end > kept {
+		c.Output = Excerpt([]byte(c.Output[:end]), kept) + "\n" + c.Output[end:]
+	}
+}
 
 // Excerpt returns the start of data as text, and says how much is left out.
 func Excerpt(data []byte, limit int) string {
@@ -169,10 +180,10 @@ func (r *Run) Steps() []trace.Step {
 				Event
 				Content string `json:"content,omitempty"`
 				Answer  string `json:"reply,omitempty"`
-			}{e, Excerpt(e.Data, shown), Excerpt(e.Reply, shown)})})
+			}{e, string(e.Data), string(e.Reply)})})
 		}
 		steps = append(steps, trace.Step{Kind: trace.ToolResult, CallID: id, Failed: c.Exit != 0 || c.Stopped != "",
-			Result: raw(map[string]any{"output": Excerpt([]byte(c.Output), shown), "exit": c.Exit, "stopped": c.Stopped})})
+			Result: raw(map[string]any{"output": c.Output, "exit": c.Exit, "stopped": c.Stopped})})
 	}
 	return steps
 }

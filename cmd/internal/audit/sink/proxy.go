@@ -48,6 +48,9 @@ func NewProxy(server, model, key string) (*Proxy, error) {
 	return &Proxy{base: u, model: model, key: key}, nil
 }
 
+// Fresh returns a proxy to the same model that has made no request.
+func (p *Proxy) Fresh() *Proxy { return &Proxy{base: p.base, model: p.model, key: p.key} }
+
 func (p *Proxy) forward(ctx context.Context, r *http.Request, body []byte) (status int, kind string, content []byte) {
 	refuse := func(status int, why string) (int, string, []byte) {
 		content, _ := json.Marshal(map[string]any{"error": map[string]string{"message": why}})

@@ -1,0 +1,1 @@
+wc -w <README.md
