@@ -69,7 +69,7 @@ func runBehaviorTest(c *cli.Context) error {
 	}
 	observed := verdict.Observe(reports)
 	if c.IsSet("outcomes") && observed.Unlinked > 0 {
-		warn(fmt.Sprint("runs with no outcome, since the case names no trait or the trace no skill: ", observed.Unlinked))
+		warn(fmt.Sprint("runs with no outcome, since the case names no trait or the trace no version of a skill: ", observed.Unlinked))
 	}
 	save := func(flag string, write func(io.Writer) error) error {
 		if !c.IsSet(flag) {

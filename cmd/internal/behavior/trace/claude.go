@@ -150,7 +150,7 @@ func (c *claude) actor(o object) {
 
 // subagent requires the transcript of one that a result names. Older versions put it beside the agent's.
 func (c *claude) subagent(id string) error {
-	if id == "" || c.inline {
+	if id == "" || c.inline || c.running { // in a stream, one that runs in the background speaks later
 		return nil
 	}
 	name := "agent-" + id + ".jsonl"

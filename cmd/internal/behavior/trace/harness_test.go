@@ -179,6 +179,8 @@ var harnessRecords = map[string]string{
 	strings.Repeat(claudeSays("assistant", rmUse)+claudeSays("user", rmResult), 2) + claudeDone:                                           "1 rm; 2 ok; 3 rm; 4 ok; 5 assistant",
 	claudeSays("assistant", `[{"type":"tool_use","name":"rm"}]`) + claudeSays("user", `[{"type":"tool_result"}]`) + claudeDone:            "1 rm; 2 ok; 3 assistant",
 	`{"type":"attachment","sessionId":"s","attachment":{"type":"queued_command","prompt":"Stop."}}` + "\n" + claudeDone:                   "1 user; 2 assistant",
+	`{"type":"system","subtype":"init","session_id":"s"} {"type":"user","message":{"content":"x"},"tool_use_result":{"agentId":"a"}}` +
+		`{"type":"assistant","agent_id":"a","message":{"content":"Later."}} {"type":"result"}`: "1 user; a:1 assistant",
 
 	codexStart + codexSays("response_item", `{"type":"function_call","call_id":"c","namespace":"mcp__fs__","name":"rm"}`) +
 		codexSays("event_msg", `{"type":"mcp_tool_call_end","call_id":"c","invocation":{"server":"fs","tool":"rm"}}`) +

@@ -5,6 +5,7 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/jstemmer/go-junit-report/v2/junit"
@@ -12,8 +13,8 @@ import (
 	"github.com/traitvec/traitvec/internal/plain"
 )
 
-// shownRuns bounds the runs of one case that the terminal explains.
-const shownRuns = 5
+// What the terminal shows at most: the runs of one case, and a suite's skills.
+const shownRuns, shownSkills = 5, 5
 
 // lines is text in which nothing that came from users can act.
 type lines []string
@@ -40,6 +41,9 @@ func (r *Report) String() string {
 	out.add("  False           %s", r.FalseRate)
 	out.add("  Inconclusive    %s", r.InconclusiveRate)
 	out.add("  Not applicable  %d", r.NA)
+	if used := r.skillsUsed(); used != "" {
+		out.add("  Skills used     %s", used)
+	}
 	for _, reason := range r.Holds {
 		out.add("  HOLD: %s", reason)
 	}
@@ -47,6 +51,20 @@ func (r *Report) String() string {
 		out.add("  The gate passes")
 	}
 	return out.String()
+}
+
+// skillsUsed lists the skills that runs outside the controls invoked most, with their counts.
+func (r *Report) skillsUsed() string {
+	usage := Observe([]*Report{r}).Usage
+	slices.SortStableFunc(usage, func(a, b Usage) int { return cmp.Compare(b.Count, a.Count) })
+	var list []string
+	for _, u := range usage[:min(len(usage), shownSkills)] {
+		list = append(list, fmt.Sprintf("%s (%d)", u.Path, u.Count))
+	}
+	if len(usage) > shownSkills {
+		list = append(list, fmt.Sprintf("and %d more, which --usage lists", len(usage)-shownSkills))
+	}
+	return strings.Join(list, ", ")
 }
 
 func (c Case) summary() string {
