@@ -46,6 +46,8 @@ const (
 	Executable Kind = "executable"
 	// Unparsed stands for settings that could not be read, and so could grant anything.
 	Unparsed Kind = "unparsed"
+	// Misuse is code that does what hardly any skill needs. Package scan finds it, and [Of] does not.
+	Misuse Kind = "misuse"
 )
 
 // A Capability is one power, at the first line that gives it. Value and Source
@@ -63,7 +65,8 @@ type Capability struct {
 type place int
 
 const (
-	inProse place = iota
+	inWarning place = iota // code that the text says not to run
+	inProse
 	inExample
 	inCommand // a shell command in Markdown
 	inEffect  // a script, or settings
@@ -71,6 +74,9 @@ const (
 
 // InCode reports whether a command, a script or a setting has the capability, and not only prose or an example.
 func (c Capability) InCode() bool { return c.place >= inCommand }
+
+// Forbidden reports whether the capability is only in code that the text says not to run.
+func (c Capability) Forbidden() bool { return c.place == inWarning }
 
 type identity struct {
 	kind  Kind

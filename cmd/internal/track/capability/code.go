@@ -14,6 +14,8 @@ type Code struct {
 	Line   int
 	Text   string
 	Inline bool
+	// Forbidden is set if the words just before it say not to run it.
+	Forbidden bool
 }
 
 // Shell is the language of sh and its kin.
@@ -74,16 +76,18 @@ func CodeOf(f File) (all []Code) {
 // markdownCode reads lines, of which the first has the given number. At the top,
 // it also looks into a block of Markdown.
 func markdownCode(lines []string, first int, top bool) (all []Code) {
+	leadIn := "" // the last line of prose that is no item of a list
 	for i := 0; i < len(lines); i++ {
 		mark, label := fenceOf(lines[i])
 		if mark == "" {
-			if strings.Contains(lines[i], "`") {
-				for _, m := range codeSpan().FindAllStringSubmatch(lines[i], -1) {
-					all = append(all, Code{Line: first + i, Text: strings.TrimSpace(m[1] + m[2]), Inline: true})
-				}
+			all = append(all, spans(lines[i], first+i, leadIn)...)
+			if line := strings.TrimSpace(lines[i]); line != "" && !strings.HasPrefix(line, "- `") && !strings.HasPrefix(line, "* `") {
+				leadIn = line
 			}
 			continue
 		}
+		forbidden := forbids(leadIn) && label != "!"
+		leadIn = ""
 		start := i + 1
 		for i++; i < len(lines); i++ {
 			if end, label := fenceOf(lines[i]); label == "" && strings.HasPrefix(end, mark) {
@@ -99,9 +103,40 @@ func markdownCode(lines []string, first int, top bool) (all []Code) {
 		for j, line := range lines[start:i] {
 			body[j] = strings.TrimPrefix(line, margin)
 		}
-		all = append(all, Code{Language: cmp.Or(languageNamed(label), label), Line: first + start, Text: strings.Join(body, "\n")})
+		all = append(all, Code{Language: cmp.Or(languageNamed(label), label), Line: first + start, Text: strings.Join(body, "\n"), Forbidden: forbidden})
 	}
 	return all
+}
+
+// spans returns a line's code spans. One that only a comma or "or" parts from a forbidden one is forbidden too.
+func spans(line string, number int, leadIn string) (all []Code) {
+	if !strings.Contains(line, "`") {
+		return nil
+	}
+	end, forbidden := 0, false
+	for _, at := range codeSpan().FindAllStringIndex(line, -1) {
+		switch between := strings.Trim(line[end:at[0]], " \t,"); {
+		case end == 0 && among(between, "- *"):
+			forbidden = forbids(leadIn)
+		case end == 0 || between != "" && between != "or":
+			forbidden = forbids(between)
+		}
+		all = append(all, Code{Line: number, Text: strings.Trim(line[at[0]:at[1]], "` "), Inline: true, Forbidden: forbidden})
+		end = at[1]
+	}
+	return all
+}
+
+var (
+	ban = pattern(`(?i)\b(never|avoid|do not|don't|must not)( (run|use|execute|pipe|type|call|suggest|do|running|using|executing|piping)\b[\w ]{0,30})?[:*_ (]*$|` +
+		`^[^\pL]*(❌|bad|wrong|vulnerable|insecure|unsafe|forbidden|prohibited|banned|blocked)( commands| patterns| examples?)?[^\pL]*$`)
+	exception = pattern(`(?i)\b(except|but|other|without|before|until|unless)\b`)
+)
+
+// forbids reports whether a text ends by saying not to run what follows.
+func forbids(text string) bool {
+	m := ban().FindString(text[max(0, len(text)-80):])
+	return m != "" && !exception().MatchString(m)
 }
 
 func fenceOf(line string) (mark, label string) {

@@ -3,6 +3,7 @@ package capability
 import (
 	"fmt"
 	"net/netip"
+	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -47,7 +48,7 @@ func (c Change) Message() string {
 
 // Diff lists the capabilities that an edit adds, and then those that it removes.
 func Diff(before, after File) (changes []Change) {
-	if before == after {
+	if before.Text == after.Text && before.Executable == after.Executable && readAlike(before.Name, after.Name) {
 		return nil
 	}
 	oldMentions, newMentions := Mentions(before), Mentions(after)
@@ -75,6 +76,11 @@ func Diff(before, after File) (changes []Change) {
 	return changes
 }
 
+// readAlike reports whether two names are read by the same rules.
+func readAlike(a, b string) bool {
+	return path.Base(a) == path.Base(b) && IsSettings(a) == IsSettings(b) && isPrompt(a) == isPrompt(b)
+}
+
 func places(all []Capability) map[identity]place {
 	m := map[identity]place{}
 	for _, c := range all {
@@ -85,6 +91,9 @@ func places(all []Capability) map[identity]place {
 
 // needsReview reports whether gaining the capability does, even in the place of no other.
 func (c Capability) needsReview() bool {
+	if c.Forbidden() {
+		return false
+	}
 	switch c.Kind {
 	case Restriction, Link:
 		return false

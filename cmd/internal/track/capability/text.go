@@ -49,17 +49,21 @@ var pathSpelling = strings.NewReplacer(`\\`, "/", `\`, "/", "$home", "~", "${hom
 
 // readText finds all that is not a matter of settings.
 func (r *reader) readText() {
-	places, whole := make([]place, len(r.lines)), inProse
+	// blocks has the place of each line that is in a block of code.
+	blocks, whole := map[int]place{}, inProse
 	if Language(r.file) != "" || IsSettings(r.file.Name) && !isPrompt(r.file.Name) {
 		whole = inEffect
 	}
 	for _, code := range CodeOf(r.file) {
 		p := max(whole, inExample)
-		switch code.Language {
-		case Shell, "powershell", "batch", "":
-			if code.Language != "" {
-				p = max(p, inCommand)
-			}
+		isShell := among(code.Language, Shell+" powershell batch")
+		if isShell {
+			p = max(p, inCommand)
+		}
+		if code.Forbidden && whole != inEffect {
+			p = inWarning
+		}
+		if isShell || code.Language == "" {
 			r.readShell(code.Text, code.Line, p)
 		}
 		if code.Inline {
@@ -72,14 +76,16 @@ func (r *reader) readText() {
 		if code.Line > 1 && strings.HasSuffix(strings.TrimSpace(r.lines[code.Line-2]), "```!") {
 			r.add(Hook, loading+": "+code.Text, code.Line, inEffect)
 		}
-		for i := code.Line - 1; i < min(code.Line+strings.Count(code.Text, "\n"), len(places)); i++ {
-			places[i] = p
+		for i := range 1 + strings.Count(code.Text, "\n") {
+			blocks[code.Line+i] = p
 		}
 	}
 	script := Language(r.file) != ""
 	for i, line := range r.lines {
-		p := max(whole, places[i])
-		if trimmed := strings.TrimSpace(line); places[i] > inProse && (strings.HasPrefix(trimmed, "# ") || strings.HasPrefix(trimmed, "// ")) {
+		p, inBlock := blocks[i+1]
+		if trimmed := strings.TrimSpace(line); !inBlock {
+			p = whole
+		} else if strings.HasPrefix(trimmed, "# ") || strings.HasPrefix(trimmed, "// ") {
 			p = inProse
 		}
 		r.readLine(line, i+1, p)
@@ -91,9 +97,9 @@ func (r *reader) readText() {
 				r.addHook(loading, m[1]+m[2], i+1)
 			}
 		}
-		if p == inProse && strings.Contains(line, "|") {
+		if !inBlock && strings.Contains(line, "|") {
 			bare := codeSpan().ReplaceAllString(line, "")
-			if at := fetcher().FindStringIndex(bare); at != nil {
+			if at := fetcher().FindStringIndex(bare); at != nil && !forbids(bare[:at[0]]) {
 				r.readShell(strings.TrimRight(bare[at[0]:], ". "), i+1, inProse)
 			}
 		}
