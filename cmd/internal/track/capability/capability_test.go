@@ -111,6 +111,8 @@ func TestDiff(t *testing.T) {
 		{settings, `{"permissions":{"deny":["Bash(rm *)"]}}`, ``, "removes the restriction permissions.deny: Bash(rm *)"},
 		{settings, `{"permissions":{"deny":["Bash(rm *)"]}}`, `{"permissions":{"deny":["Bash"]}}`, ""},
 		{settings, `{"hooks":{"PreToolUse":[{"command":"a"}],"Stop":[{"command":"b"}]}}`, `{}`, "removes the hook PreToolUse: a"},
+		{settings, `{}`, `{"permissions":{"deny":["Read(~/.ssh/**)","Bash(curl https://a.example.com)"]}}`, ""},
+		{".mcp.json", `{}`, `{"mcpServers":{"a":{"command":"npx","args":["b"],"url":"https://c.example.com/d"}}}`, "adds the MCP server a"},
 		{settings, `{"model":"a"}`, `{"model":"b"}`, ""},
 		{settings, `{}`, `{"a"`, "cannot parse the settings ("},
 		{".mcp.json", `{"a":{"command":"x"}}`, `{"a":{"command":"y"}}`, "adds the MCP server a: y"},

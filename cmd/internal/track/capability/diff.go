@@ -66,6 +66,7 @@ func Diff(before, after File) (changes []Change) {
 			changes = append(changes, Change{Capability: c, Side: dataset.Added, Review: c.needsReview() && !covered(c, old)})
 		}
 	}
+	quieten(changes)
 	for _, c := range old {
 		if _, kept := has[c.identity()]; !kept && !replaced[c.identity()] && c.Kind != Unparsed {
 			// Whatever a deleted file held back goes with it, unless it is settings.
@@ -74,6 +75,21 @@ func Diff(before, after File) (changes []Change) {
 		}
 	}
 	return changes
+}
+
+// quieten asks no second review for a host or a package that is part of a hook, a server or a download that needs one.
+func quieten(changes []Change) {
+	var wholes strings.Builder
+	for _, c := range changes[:min(len(changes), maxCompared)] {
+		if c.Review && (c.Kind == Hook || c.Kind == Server || c.Kind == DownloadRun) {
+			wholes.WriteString(" " + shorten(c.Value, 300) + " ")
+		}
+	}
+	for i, c := range changes[:min(len(changes), maxCompared)] {
+		if c.Was == "" && (c.Kind == Host && strings.Contains(wholes.String(), "://"+c.Value+"/") || (c.Kind == Host || c.Kind == Package) && strings.Contains(wholes.String(), nameOf(c.Value)+" ")) {
+			changes[i].Review = false
+		}
+	}
 }
 
 // readAlike reports whether two names are read by the same rules.

@@ -80,7 +80,12 @@ func (r *reader) readText() {
 			blocks[code.Line+i] = p
 		}
 	}
-	script := Language(r.file) != ""
+	script, denied := Language(r.file) != "", map[int][]string{}
+	for _, c := range r.found {
+		if _, rule, _ := strings.Cut(c.Value, ": "); c.Kind == Restriction && len(denied[c.Line]) < maxCompared {
+			denied[c.Line] = append(denied[c.Line], rule)
+		}
+	}
 	for i, line := range r.lines {
 		p, inBlock := blocks[i+1]
 		if trimmed := strings.TrimSpace(line); !inBlock {
@@ -88,7 +93,11 @@ func (r *reader) readText() {
 		} else if strings.HasPrefix(trimmed, "# ") || strings.HasPrefix(trimmed, "// ") {
 			p = inProse
 		}
-		r.readLine(line, i+1, p)
+		allowed := line
+		for _, rule := range denied[i+1] { // a host or a path in a rule against it is no power
+			allowed = strings.Replace(allowed, rule, "", 1)
+		}
+		r.readLine(allowed, i+1, p)
 		if script {
 			continue
 		}
