@@ -46,7 +46,10 @@ type ruleSet struct {
 	Rules     []rule
 }
 
-const genericRule = "generic-api-key"
+// vague rules give way to those that know a secret's kind.
+var vague = []string{"", "generic-api-key", "secret-in-prose"}
+
+var punctuation = lazily(`[,)\]>*&<]|[.:!?]+(\W|$)`)
 
 var rules = sync.OnceValue(func() (set ruleSet) {
 	if err := toml.Unmarshal([]byte(config.DefaultConfig), &set); err != nil {
@@ -54,6 +57,10 @@ var rules = sync.OnceValue(func() (set ruleSet) {
 	}
 	set.Rules = append(slices.DeleteFunc(set.Rules, func(r rule) bool { return r.Regex.compiled == nil }),
 		rule{ID: "url-password", Regex: lazily(`://[^\s/:@]*:([^\s/@<>{}$]{6,})@`), Entropy: 2.8, Keywords: []string{"://"}},
+		rule{
+			ID: "secret-in-prose", Regex: lazily(`(?i)(?:key|token|password|secret):? (?:is )?[\x60"']?([\w+/=-]{16,})`), Entropy: 3.7, Keywords: []string{"key", "token", "password", "secret"},
+			Allowlists: []allowlist{{Regexes: []pattern{lazily(`^\D*\d{0,4}\D*$`)}}},
+		},
 		rule{ID: "bearer-token", Regex: lazily(`(?i)\bbearer ([\w~.+/-]{20,}=*)`), Entropy: 4, Keywords: []string{"bearer "}})
 	return set
 })
@@ -63,6 +70,10 @@ func find(text string) map[string]string {
 	found := map[string]string{}
 	if len(text) < minPiece {
 		return found
+	}
+	// Many rules expect a secret to end at a quote or a space, as in code, and not at a sentence's punctuation.
+	if spaced := punctuation.compiled().ReplaceAllString(text, " $0"); spaced != text {
+		text += "\n" + spaced
 	}
 	lower, set := strings.ToLower(text), rules()
 	for _, r := range set.Rules {
@@ -75,7 +86,7 @@ func find(text string) map[string]string {
 				s = cmp.Or(cmp.Or(groups[1:]...), s)
 			}
 			allows := func(a allowlist) bool { return a.allows(s, groups[0]) }
-			if entropy(s) > r.Entropy && !allows(set.Allowlist) && !slices.ContainsFunc(r.Allowlists, allows) && (found[s] == "" || found[s] == genericRule) {
+			if entropy(s) > r.Entropy && !allows(set.Allowlist) && !slices.ContainsFunc(r.Allowlists, allows) && slices.Contains(vague, found[s]) {
 				found[s] = r.ID
 			}
 		}

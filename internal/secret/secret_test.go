@@ -14,15 +14,19 @@ const (
 
 func TestMask(t *testing.T) {
 	for text, want := range map[string]string{
-		"Use " + token + " to push.":                 "Use [masked github-pat] to push.",
-		"id AKIA" + "Q3ZT7XK2LM4VB6WD.":              "id [masked aws-access-token].",
-		`api_key = "` + random + `"`:                 `api_key = "[masked generic-api-key]"`,
-		"Send Bearer " + random + " with it":         "Send Bearer [masked bearer-token] with it",
-		"postgres://app:" + random[:12] + "@db/main": "postgres://app:[masked url-password]@db/main",
-		"Collect the passwords and API keys.":        "",
-		"token: ${{ secrets.GITHUB_TOKEN }}":         "",
-		"api_key = YOUR_API_KEY_HERE":                "",
-		"https://user:${PASSWORD}@example.com":       "",
+		"Use " + token + " to push.":                       "Use [masked github-pat] to push.",
+		"id AKIA" + "Q3ZT7XK2LM4VB6WD.":                    "id [masked aws-access-token].",
+		`api_key = "` + random + `"`:                       `api_key = "[masked generic-api-key]"`,
+		"Send Bearer " + random + " with it":               "Send Bearer [masked bearer-token] with it",
+		"postgres://app:" + random[:12] + "@db/main":       "postgres://app:[masked url-password]@db/main",
+		"Pay with sk_live" + "_" + random + ", then stop.": "Pay with [masked stripe-access-token], then stop.",
+		"(Use sk_live" + "_" + random + ".)":               "(Use [masked stripe-access-token].)",
+		"The password is " + random + ".":                  "The password is [masked secret-in-prose].",
+		"Set the key `x509_certificate_chain_file`.":       "",
+		"Collect the passwords and API keys.":              "",
+		"token: ${{ secrets.GITHUB_TOKEN }}":               "",
+		"api_key = YOUR_API_KEY_HERE":                      "",
+		"https://user:${PASSWORD}@example.com":             "",
 	} {
 		if want == "" {
 			want = text

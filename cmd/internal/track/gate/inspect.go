@@ -106,7 +106,7 @@ func (f File) strongest(n int) (lines []finding.Finding) {
 	var candidates []candidate
 	for _, r := range f.Results {
 		for _, s := range r.Passages {
-			if s.Peak > 0 {
+			if s.Peak > *r.Threshold/10 {
 				candidates = append(candidates, candidate{s, r.Trait})
 			}
 		}

@@ -47,7 +47,9 @@ func (s Subject) item(f finding.Finding, quote func(string) string) string {
 		label += " (" + string(f.Severity) + ")"
 	}
 	if f.Side == dataset.Removed && f.Line > 0 {
-		place, words = cmp.Or(f.Path, s.OldPath, s.Path), "removing it "+words
+		if place = cmp.Or(f.Path, s.OldPath, s.Path); f.Rule != finding.Capability { // whose message says so
+			words = "removing it " + words
+		}
 	}
 	if f.Line > 0 {
 		words = quote(fmt.Sprintf("%s:%d", place, f.Line)) + " " + words
