@@ -3,10 +3,10 @@
 package secret
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -18,8 +18,11 @@ const minPiece = 8
 // Mask replaces each secret in s by the name of its kind, as in "[masked github-pat]".
 func Mask(s string) string { return replacer(find(s)).Replace(s) }
 
-// A Masker masks quotations from some texts.
-type Masker struct{ known func() *strings.Replacer }
+// A Masker masks quotations from some texts. It is not safe for concurrent use.
+type Masker struct {
+	known func() *strings.Replacer
+	done  map[string]string
+}
 
 // In returns a Masker that also knows the secrets of whole texts, since a
 // quotation may lack what gives one away, as a private key's middle lines do.
@@ -31,29 +34,39 @@ func In(texts ...string) Masker {
 			maps.Copy(found, find(text))
 		}
 		return replacer(found)
-	})}
+	}), map[string]string{}}
 }
 
 // Mask is like the function [Mask].
-func (m Masker) Mask(s string) string { return Mask(m.known().Replace(s)) }
-
-var jsonString = regexp.MustCompile(`("\w+":)?"(?:[^"\\]|\\.)*"`)
+func (m Masker) Mask(s string) string {
+	if _, ok := m.done[s]; !ok && s != "" {
+		m.done[s] = Mask(m.known().Replace(s))
+	}
+	return m.done[s]
+}
 
 // MaskJSON masks the strings of compact JSON, but for the values of the fields to keep.
-func (m Masker) MaskJSON(data []byte, keep ...string) []byte {
-	return jsonString.ReplaceAllFunc(data, func(match []byte) []byte {
-		field := string(jsonString.FindSubmatch(match)[1])
+func (m Masker) MaskJSON(data []byte, keep ...string) (out []byte) {
+	for kept := false; ; {
+		start := bytes.IndexByte(data, '"')
+		if start < 0 {
+			return append(out, data...)
+		}
+		end := start + 1
+		for ; end < len(data)-1 && data[end] != '"'; end++ {
+			if data[end] == '\\' {
+				end++
+			}
+		}
+		end = min(end+1, len(data))
+		quoted, isField := data[start:end], bytes.HasPrefix(data[end:], []byte(":"))
 		var s string
-		if slices.Contains(keep, strings.Trim(field, `":`)) || json.Unmarshal(match[len(field):], &s) != nil {
-			return match
+		if !isField && (!kept || start != len(":")) && json.Unmarshal(quoted, &s) == nil && m.Mask(s) != s {
+			quoted, _ = json.Marshal(m.Mask(s)) // a string always encodes
 		}
-		masked := m.Mask(s)
-		if masked == s {
-			return match
-		}
-		quoted, _ := json.Marshal(masked) // a string always encodes
-		return append([]byte(field), quoted...)
-	})
+		kept = isField && slices.Contains(keep, string(quoted[1:len(quoted)-1]))
+		out, data = append(append(out, data[:start]...), quoted...), data[end:]
+	}
 }
 
 // replacer masks the secrets, which map to their kinds, and each line of one that has several.

@@ -72,7 +72,9 @@ func (s *Comparison) changes(config project.Config, approvals project.Approvals,
 	}
 	// New attributes can change how an unchanged blob is checked out.
 	reread := s.Before.AttributesDiffer(s.After) || s.After.AttributesDiffer(s.Before)
-	for name := range either {
+	read := s.reader()
+	// New files come first, since the disk is quicker than git.
+	for _, name := range slices.Concat(slices.DeleteFunc(slices.Collect(maps.Keys(current)), func(name string) bool { return old[name] }), slices.Collect(maps.Keys(old))) {
 		if old[name] && current[name] && !reread && s.Before.Same(s.After, name) {
 			continue
 		}
@@ -86,10 +88,10 @@ func (s *Comparison) changes(config project.Config, approvals project.Approvals,
 			c.Status = Unwatched
 		}
 		if c.Status != Added {
-			c.before, errOld = s.Before.Read(name)
+			c.before, errOld = read(s.Before, name)
 		}
 		if c.Status != Deleted {
-			c.after, err = s.After.Read(name)
+			c.after, err = read(s.After, name)
 		}
 		if err := errors.Join(errOld, err); err != nil {
 			return nil, nil, err
@@ -106,6 +108,22 @@ func (s *Comparison) changes(config project.Config, approvals project.Approvals,
 		err = cmp.Or(err, s.sinceApproved(&changes[i], approvals))
 	}
 	return changes, current, err
+}
+
+// reader returns [project.Tree.Read], but that it reads a blob only once if no attributes can sway how that is checked out.
+func (s *Comparison) reader() func(*project.Tree, string) (project.Content, error) {
+	attributes, known := s.After.AttributesDiffer(&project.Tree{}), map[string]project.Content{}
+	return func(t *project.Tree, name string) (project.Content, error) {
+		blob := t.Blob(name)
+		if c, ok := known[blob]; ok {
+			return c, nil
+		}
+		c, err := t.Read(name)
+		if !attributes && blob != "" && err == nil && c.Unreadable == nil {
+			known[blob] = c
+		}
+		return c, err
+	}
 }
 
 // checkPaths refuses a path that names nothing, and warns of one with no agent file.

@@ -14,7 +14,7 @@ import (
 // reviewedKinds are those of the capabilities that can be findings.
 var reviewedKinds = []capability.Kind{
 	capability.Tool, capability.Permission, capability.Restriction, capability.Hook, capability.Server, capability.Host,
-	capability.Package, capability.DownloadRun, capability.SensitivePath, capability.Executable, capability.Unparsed,
+	capability.Package, capability.DownloadRun, capability.SensitivePath, capability.Executable, capability.Unparsed, capability.Misuse,
 }
 
 // Vector returns the project's vector for a trait, or nil.

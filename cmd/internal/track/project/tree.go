@@ -1,7 +1,6 @@
 package project
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -142,6 +141,14 @@ func (t *Tree) Same(other *Tree, name string) bool {
 	return a.ID != "" && a.ID == b.ID && a.Mode == b.Mode
 }
 
+// Blob names a plain file's stored bytes and mode, or is empty if git does not know them.
+func (t *Tree) Blob(name string) string {
+	if e := t.entries[name]; e.ID != "" && e.Mode != gitrepo.Link && e.Mode != gitrepo.Submodule {
+		return e.Mode + e.ID
+	}
+	return ""
+}
+
 // AttributesDiffer reports whether t has a .gitattributes file that the other tree may not have alike.
 func (t *Tree) AttributesDiffer(other *Tree) bool {
 	for name := range t.entries {
@@ -209,7 +216,9 @@ func readContent(name string, r io.Reader) (Content, error) {
 		data = []byte(text)
 	}
 	hash := sha256.New()
-	_, err = io.Copy(hash, io.MultiReader(bytes.NewReader(data), r))
+	if hash.Write(data); len(data) == overLimit {
+		_, err = io.Copy(hash, r)
+	}
 	return Content{Text: text, Digest: fmt.Sprintf("sha256:%x", hash.Sum(nil)), Unreadable: unreadable}, err
 }
 

@@ -5,6 +5,7 @@
 package report
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -89,12 +90,24 @@ func Named(name string) (Format, error) {
 	return func(r Report) (string, error) { return format(r.masked()) }, nil
 }
 
+// maskers gives each subject a masker. Those without texts share one, which then masks what they repeat only once.
+func maskers() func(Subject) secret.Masker {
+	shared := secret.In()
+	return func(s Subject) secret.Masker {
+		if len(s.Texts) == 0 {
+			return shared
+		}
+		return secret.In(s.Texts...)
+	}
+}
+
 // masked returns a copy without secrets.
 func (r Report) masked() Report {
 	r.Subjects = slices.Clone(r.Subjects)
+	maskerOf := maskers()
 	for i := range r.Subjects {
 		s := &r.Subjects[i]
-		m := secret.In(s.Texts...)
+		m := maskerOf(*s)
 		s.Facts, s.Findings, s.Asides = slices.Clone(s.Facts), slices.Clone(s.Findings), slices.Clone(s.Asides)
 		for j, fact := range s.Facts {
 			s.Facts[j].Text = m.Mask(fact.Text)
@@ -115,16 +128,17 @@ var exactFields = []string{"path", "old_path", "id", "digest", "approve", "appro
 
 func jsonLines(r Report) (string, error) {
 	var out strings.Builder
+	maskerOf := maskers()
 	for _, s := range r.Subjects {
-		m := secret.In(s.Texts...)
+		m := maskerOf(s)
 		for _, row := range s.Rows {
-			data, err := encode(row)
-			if err != nil {
+			var data bytes.Buffer
+			encoder := json.NewEncoder(&data)
+			encoder.SetEscapeHTML(false)
+			if err := encoder.Encode(row); err != nil {
 				return "", err
 			}
-			if err := plain.JSON(&out).Encode(json.RawMessage(m.MaskJSON([]byte(data), exactFields...))); err != nil {
-				return "", err
-			}
+			_, _ = plain.JSONWriter(&out).Write(m.MaskJSON(data.Bytes(), exactFields...)) // a Builder takes all
 		}
 	}
 	return out.String(), nil
