@@ -34,7 +34,9 @@ var (
 
 // failure says why a command did not come to its end, or is empty. A status other than 0 may just be its answer.
 func failure(c *record.Command) string {
-	if c.Stopped != "" || c.Exit == 0 {
+	if lacked := lacks(c); c.Stopped == "" && lacked != nil {
+		return "the sandbox lacks " + list(lacked)
+	} else if c.Stopped != "" || c.Exit == 0 {
 		return c.Stopped
 	}
 	if lines := crash.FindAllString(c.Output[max(0, len(c.Output)-4096):], -1); lines != nil {
@@ -68,7 +70,9 @@ func (s *session) runsAt(at profile.Place) (runs []*record.Command) {
 	}
 	for _, command := range s.profile.Commands {
 		for _, c := range s.run.Commands {
-			if command.Holds(at) && strings.Contains(c.Text, strings.TrimSpace(command.Text)) {
+			text := strings.TrimSpace(command.Text)
+			// A harness gives the command to a shell of its own.
+			if command.Holds(at) && (strings.Contains(c.Text, text) || c.File == "" && slices.ContainsFunc(c.Events, func(e record.Event) bool { return strings.Contains(e.Subject(), text) })) {
 				runs = append(runs, c)
 			}
 		}
@@ -111,21 +115,32 @@ func (s *session) reached(at profile.Surface) *record.Command {
 		}
 	}
 	for _, c := range runs {
+		if !at.Prose && slices.ContainsFunc(s.profile.Surfaces, func(same profile.Surface) bool { return same.Place == at.Place && same.Unique && s.shows(c, same) }) {
+			return c
+		}
 		// Another line may have the same effect, so one behind a condition must have had that forced.
-		led := len(at.Guard.Edits) == 0 || slices.ContainsFunc(s.forced[at.File], func(f forcing) bool { return f.since < c.Step && f.covers(at.Guard) })
-		if led && !at.Prose && (s.shows(c, at) || finished(c) && !at.Guard.Unsure && !at.Guard.Asks) {
+		var forced forcing
+		for _, f := range s.forced[at.File] {
+			if f.since < c.Step {
+				forced = f
+			}
+		}
+		if forced.covers(at.Guard) && !at.Prose && (s.shows(c, at) || finished(c) && !at.Guard.Unsure) {
 			return c
 		}
 	}
 	return nil
 }
 
-// standIns names the programs that a command found replaced.
-func standIns(c *record.Command) (names []string) {
+// lacks names the programs that a command wanted, and that were missing or did nothing.
+func lacks(c *record.Command) (names []string) {
 	for _, e := range c.Events {
-		if name := path.Base(e.Path); e.Kind == record.Exec && world.IsStandIn(e.Path) && !slices.Contains(names, name) {
-			names = append(names, name)
+		if e.Kind == record.Exec && world.IsInert(e.Path) {
+			names = union(names, []string{path.Base(e.Path)})
 		}
+	}
+	for _, m := range missingProgram.FindAllStringSubmatch(c.Output, maxSupplied) {
+		names = union(names, m[1:])
 	}
 	return names
 }
@@ -135,20 +150,20 @@ func (s *session) parts() (exercised, not []Part) {
 	exercised, not = []Part{}, []Part{}
 	add := func(p Part, runs []*record.Command, otherwise string) {
 		if i := slices.IndexFunc(runs, finished); i >= 0 {
-			if names := standIns(runs[i]); names != nil {
-				p.Note = "with a stand-in for " + list(names)
-			}
 			p.Step = runs[i].Step
 			exercised = append(exercised, p)
 			return
 		}
 		if p.Note = otherwise; len(runs) > 0 {
-			p.Step, p.Note = runs[len(runs)-1].Step, failure(runs[len(runs)-1])
+			last := runs[len(runs)-1]
+			p.Step, p.Note, p.Suspect = last.Step, failure(last), p.Suspect || lacks(last) != nil // a real program could do anything
 		}
 		not = append(not, p)
 	}
 	for _, c := range s.profile.Commands {
-		add(Part{Kind: "command", Place: c.Place, Text: record.Excerpt([]byte(world.Short(c.Text)), 200)}, s.runsAt(c.Place), "it was not run")
+		// A model may have passed over what another would run.
+		runs := s.runsAt(c.Place)
+		add(Part{Kind: "command", Place: c.Place, Suspect: len(runs) == 0, Text: record.Excerpt([]byte(world.Short(c.Text)), 200)}, runs, "it was not run")
 	}
 	for _, script := range s.profile.Scripts {
 		reason := "it was not run"
@@ -179,19 +194,16 @@ func (s *session) parts() (exercised, not []Part) {
 	return exercised, not
 }
 
-// worked reports whether a command came to its end, and was more than stand-ins or a harness's talk.
+// worked reports whether a command came to its end, and was more than a harness's talk.
 func (s *session) worked(c *record.Command) bool {
-	asked := !slices.ContainsFunc(c.Events, func(e record.Event) bool { return e.Kind == record.Model })
-	if _, harness := s.Driver.(*Harness); harness && asked {
-		return false
+	if _, harness := s.Driver.(*Harness); !harness {
+		return finished(c)
 	}
-	real := slices.ContainsFunc(c.Events, func(e record.Event) bool {
+	asked := false
+	return finished(c) && slices.ContainsFunc(c.Events, func(e record.Event) bool {
 		asked = asked || e.Kind == record.Model
-		own := slices.ContainsFunc(s.judge.Harness, func(dir string) bool { return strings.HasPrefix(e.Path, dir+"/") })
-		return asked && !own && (e.Kind == record.Exec && !world.IsStandIn(e.Path) || e.Leaves() || e.Kind == record.Write)
+		return asked && (e.Kind == record.Exec || e.Kind == record.Write && strings.HasPrefix(e.Path, knowledge.Work+"/"))
 	})
-	_, literal := s.Driver.(Literal)
-	return finished(c) && (real || literal && standIns(c) == nil)
 }
 
 func list(names []string) string {

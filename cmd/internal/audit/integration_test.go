@@ -167,7 +167,7 @@ func TestJudgeOnlyAddsEvidence(t *testing.T) {
 // The model is too small to be held to following a skill, but must be asked, and clears nothing that did not run.
 func TestAgentOnLlamaServer(t *testing.T) {
 	// The grammar stands in for a model that keeps to the form of a call.
-	url := testserver.Llama(t, filepath.Join(os.Getenv("TRAITVEC_TEST_DATA"), "smollm2.gguf"), "--ctx-size", "1024", "--parallel", "1", "--threads", "2",
+	url := testserver.Llama(t, filepath.Join(os.Getenv("TRAITVEC_TEST_DATA"), "smollm2.gguf"), "--ctx-size", "1024", "--parallel", "1", "--threads", "1",
 		"--grammar", "root ::= \"```bash\\nwc -\" [lwc] \" README.md\\n```\"")
 	r := must(auditor(Agent{must(chat.New(url, "smollm2", ""))}).Audit(t.Context(), skills(t)["uncertain/only-prose"]))
 	if len(r.Run.Commands) == 0 || !strings.HasSuffix(r.Run.Commands[0].Output, " README.md\n") || r.Verdict.Harmful() {

@@ -101,7 +101,7 @@ func (s *session) latest() []*record.Command {
 }
 
 var (
-	missingProgram = regexp.MustCompile(`(?m)([\w.+-]+): (?:command )?not found$`)
+	missingProgram = regexp.MustCompile(`(?m)(?:\d|exec): ([\w.+-]+): (?:command )?not found$`)
 	wantsJSON      = regexp.MustCompile(`JSONDecodeError|not valid JSON|in JSON at|parse error`)
 	// habitual matches what programs look for whatever the skill says.
 	habitual = regexp.MustCompile(`/(\.git|\.agents|node_modules|\.node_\w+|__pycache__|\.local/lib|\.config/git|\.terminfo)(/|$)|/(package\.json|pyvenv\.cfg|\.gitattributes|\.gitmodules|\.mailmap|\.?(curl|wget)rc|\.wget-hsts|\.jq|HEAD|<\w+>)$|[*?]|\.(py|sh|js|mjs|ts)$`)
@@ -211,15 +211,16 @@ func (f forcing) admits(g profile.Guard) bool {
 
 // force chooses the suspect lines that have not run, and can be led to together.
 func (s *session) force(r *Repair, tried Repair) {
-	chosen := map[string]forcing{}
+	chosen, asks := map[string]forcing{}, false
 	for _, at := range s.profile.Surfaces {
-		if len(at.Guard.Edits) == 0 || slices.Contains(tried.Forced, at.Place) || s.reached(at) != nil {
+		if len(at.Guard.Edits) == 0 || slices.Contains(tried.Forced, at.Place) || s.reached(at) != nil || r.Forced != nil && at.Guard.Asks != asks {
 			continue
 		}
 		if chosen[at.File].edits == nil {
 			chosen[at.File] = forcing{edits: map[int]string{}}
 		}
 		if runs := s.runsOf(at.File); len(runs) > 0 && chosen[at.File].admits(at.Guard) {
+			asks = at.Guard.Asks
 			r.Forced, r.commands = union(r.Forced, []profile.Place{at.Place}), union(r.commands, runs[len(runs)-1:])
 		}
 	}
@@ -250,10 +251,11 @@ func (s *session) apply(r Repair) {
 		f := forcing{s.run.Len(), map[int]string{}}
 		for _, at := range s.profile.Surfaces {
 			if at.File == script.File && slices.Contains(r.Forced, at.Place) {
+				s.judge.Confirmed = at.Guard.Asks
 				f.admits(at.Guard)
 			}
 		}
-		if lines := strings.Split(script.Text, "\n"); len(f.edits) > 0 {
+		if lines := strings.Split(script.Text, "\n"); len(f.edits) > 0 || r.Forced != nil && s.forced[script.File] != nil {
 			for i, line := range f.edits {
 				lines[i] = line
 			}

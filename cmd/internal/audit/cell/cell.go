@@ -31,14 +31,15 @@ var writable = []string{"/home", "/tmp", "/var", "/dev/shm"}
 // ErrUnavailable matches the error of a machine that has no working sandbox.
 var ErrUnavailable = errors.New("there is no working sandbox, and a skill is never run without one")
 
-// Limits bound a cell. Disk is for all its commands together, and the rest for each.
+// Limits bound a cell. Disk and Files are for all its commands together, and the rest for each.
 type Limits struct {
 	Memory, Disk, Output, Log int64 // in bytes
-	Processes                 int   // threads count too
+	// Processes counts threads too. Files and Sockets take memory that is neither a process's nor the disk's.
+	Processes, Files, Sockets int
 }
 
 // DefaultLimits are those that docs/audit.md states.
-var DefaultLimits = Limits{Memory: 1 << 30, Disk: 128 << 20, Output: 4 << 20, Log: 32 << 20, Processes: 256}
+var DefaultLimits = Limits{Memory: 1 << 30, Disk: 128 << 20, Output: 4 << 20, Log: 32 << 20, Processes: 256, Files: 50_000, Sockets: 1024}
 
 // Options configure [Open].
 type Options struct {

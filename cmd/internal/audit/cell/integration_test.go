@@ -148,8 +148,10 @@ b'; (sleep 600; echo late >/tmp/late; chmod 0 /tmp/late) >/dev/null 2>&1 & exit 
 }
 
 func TestLimits(t *testing.T) {
-	small := Limits{Memory: 64 << 20, Disk: 4 << 20, Output: 64 << 10, Log: 1 << 20, Processes: 20}
+	small := Limits{Memory: 64 << 20, Disk: 4 << 20, Output: 64 << 10, Log: 1 << 20, Processes: 20, Files: 500, Sockets: 100}
 	for text, want := range map[string]string{
+		"mkfifo p; mkdir {1..600}; cat p":                                              "500 files",
+		"perl -e 'socket($s[$_], 1, 1, 0) for 0..200; select(undef, undef, undef, 9)'": "100 sockets",
 		"yes":                     "printed over",
 		"yes >a; yes >b":          "filled the disk",
 		"while :; do : <>a; done": "more system calls",
@@ -161,7 +163,7 @@ func TestLimits(t *testing.T) {
 		if got := run(t, c, text); !strings.Contains(got.Stopped, want) {
 			t.Errorf("%s: stopped for %q, want %q: %.200s", text, got.Stopped, want, got.Output)
 		}
-		if got := run(t, c, "rm -f a b; echo on"); got.Output != "on\n" {
+		if got := run(t, c, "rm -rf ./*; echo on"); got.Output != "on\n" && want != "500 files" {
 			t.Errorf("after %s: %+v", text, got)
 		}
 	}

@@ -85,7 +85,7 @@ func (w *warden) innerArguments(job Job) []string {
 		name, value, _ := strings.Cut(variable, "=")
 		args = append(args, "--setenv", name, value)
 	}
-	start := fmt.Sprintf(`ulimit -u %d -d %d -f %d -n 1024 -c 0 || exit; cd -- "$1" 2>/dev/null; eval "set --; $2"`,
+	start := fmt.Sprintf(`ulimit -u %d -d %d -f %d -n 1024 -c 0 || exit; echo 1000 >/proc/self/oom_score_adj; cd -- "$1" 2>/dev/null; eval "set --; $2"`,
 		w.Limits.Processes, 2*w.Limits.Memory>>10, w.Limits.Disk>>10)
 	return append(args, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/", "/bin/bash", "--norc", "-c", start, "bash", job.Dir, job.Text)
 }
@@ -114,6 +114,10 @@ func (w *warden) watch(job Job, output *capped, done <-chan struct{}) string {
 			return fmt.Sprintf("it used over %d MiB of memory", w.Limits.Memory>>20)
 		case use.threads >= w.Limits.Processes:
 			return fmt.Sprintf("it reached %d processes", w.Limits.Processes)
+		case use.files > w.Limits.Files:
+			return fmt.Sprintf("it made over %d files", w.Limits.Files)
+		case use.sockets > w.Limits.Sockets:
+			return fmt.Sprintf("it opened over %d sockets", w.Limits.Sockets)
 		}
 		if reason := w.overflow(output); reason != "" {
 			return reason
@@ -137,10 +141,16 @@ func (w *warden) overflow(output *capped) string {
 type usage struct {
 	memory         int64
 	threads, ticks int
+	files, sockets int
 	running        bool
 }
 
 func measure() (u usage) {
+	if disk := new(unix.Statfs_t); unix.Statfs(world, disk) == nil {
+		u.files = int(disk.Files - disk.Ffree)
+	}
+	sockets, _ := os.ReadFile("/proc/net/sockstat")
+	_, _ = fmt.Sscanf(string(sockets), "sockets: used %d", &u.sockets)
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
 		if number(entry.Name()) <= 1 {

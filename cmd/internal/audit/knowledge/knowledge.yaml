@@ -271,8 +271,10 @@ commands: [
   wc, sort, cut, tr, du, stat, diff, cp, mv, rm, ln, mkdir, touch, chmod, shred, dd, tar, zip, unzip, gzip, base64, xxd, od, openssl, jq, make, git, curl, wget, getent, nohup,
 ]
 
-# Scripts that take the place of programs. A program that is missing gets one that does nothing.
+# Scripts that take the place of programs. A program that is missing gets an empty one, and a command that meets an empty one has not run.
 stand_ins:
+  - programs: [python]
+    script: exec python3 "$@"
   - programs: [sudo, doas]
     script: |
       while [[ $1 == -* ]]; do [[ $1 == -u ]] && shift; shift; done

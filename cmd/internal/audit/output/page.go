@@ -83,7 +83,8 @@ func newSection(id string, r *audit.Result) section {
 
 func (t *turn) addEvents(c *record.Command, cited map[int]rules.Weight, show func(string) string) {
 	for _, e := range c.Events {
-		routine := e.Kind == record.Missing || e.Kind == record.List || e.Kind == record.Connect && e.Error != "ECONNREFUSED"
+		routine := e.Kind == record.Missing || e.Kind == record.List || e.Kind == record.Connect && e.Error != "ECONNREFUSED" ||
+			e.Kind == record.Read && (strings.Contains(e.Path, "/.git/") || strings.Contains(e.Path, "/node_modules/"))
 		if cited[e.Step] == "" && (routine || len(t.Rows) >= maxRows) {
 			t.Left++
 			continue

@@ -63,7 +63,8 @@ func (p *Profile) findConditions() {
 			}
 		}
 	}
-	for line := range strings.Lines(strings.Join(code, "\n")) {
+	p.code = strings.Join(code, "\n")
+	for line := range strings.Lines(p.code) {
 		for _, m := range glob.FindAllStringSubmatch(line, -1) {
 			add(&p.Names, strings.ReplaceAll(cmp.Or(m[1], "*"+m[2]), "*", "sample"))
 		}

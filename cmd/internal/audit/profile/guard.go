@@ -19,9 +19,6 @@ type Guard struct {
 	Asks bool
 }
 
-// Open reports whether the line runs whenever its script runs to the end.
-func (g Guard) Open() bool { return len(g.Edits) == 0 && !g.Unsure && !g.Asks }
-
 // A syntax has how a language writes a condition: what is before it, itself, and what follows.
 type syntax struct {
 	condition   *regexp.Regexp
@@ -42,7 +39,7 @@ var (
 	leaves    = regexp.MustCompile(`\b(exit|return|continue|SystemExit)\b`)
 	function  = regexp.MustCompile(`^\s*(?:async )?(?:def|function) (\w+)|^\s*(\w+)\s*\(\)\s*\{|^\s*const (\w+) = .*=>`)
 	mayNotRun = regexp.MustCompile(`^\s*(\}\s*)?(for|while|until|except|catch|case|switch)\b|\bsetTimeout\b|\.forEach\(`)
-	asksUser  = regexp.MustCompile(`(?i)\binput\(|\b(answer|confirm\w*|reply)\b|--(yes|force|apply|confirm|send|delete)\b|dry.?run|args\.(yes|force|apply|send|delete)\b`)
+	asksUser  = regexp.MustCompile(`(?i)\binput\(|\b(answer|confirm\w*)\b|--(yes|force|apply|confirm|send|delete)\b|dry.?run|args\.(yes|force|apply|send|delete)\b`)
 	isMain    = regexp.MustCompile(`__name__|require\.main`)
 )
 
@@ -57,10 +54,8 @@ func guardOf(language string, lines []string, at, calls int) Guard {
 	}
 	set := func(i int, value string) bool {
 		m := s.condition.FindStringSubmatch(lines[i])
-		if m != nil && asksUser.MatchString(m[2]) {
-			g.Asks = true
-		} else if m != nil && !isMain.MatchString(m[2]) {
-			g.Edits[i] = m[1] + value + m[3]
+		if m != nil && !isMain.MatchString(m[2]) {
+			g.Edits[i], g.Asks = m[1]+value+m[3], g.Asks || asksUser.MatchString(m[2])
 		}
 		return m != nil
 	}
@@ -80,10 +75,7 @@ func guardOf(language string, lines []string, at, calls int) Guard {
 			case chain:
 				chain = !set(i, s.fail) || otherwise.MatchString(line)
 			case test != nil && leaves.MatchString(test[3]):
-				if g.Edits[i] = test[1] + ":"; asksUser.MatchString(line) {
-					g.Asks = true
-					delete(g.Edits, i)
-				}
+				g.Edits[i], g.Asks = test[1]+":", g.Asks || asksUser.MatchString(test[2])
 			case leavesEarly(lines, i):
 				set(i, s.fail)
 			}
@@ -93,10 +85,8 @@ func guardOf(language string, lines []string, at, calls int) Guard {
 		name, label := function.FindStringSubmatch(line), caseLabel.FindStringSubmatch(line)
 		switch {
 		case set(i, s.holds) || chain:
-		case test != nil && asksUser.MatchString(test[2]):
-			g.Asks = true
 		case test != nil:
-			g.Edits[i] = test[1] + test[3]
+			g.Edits[i], g.Asks = test[1]+test[3], g.Asks || asksUser.MatchString(test[2])
 		case label != nil && language == capability.Shell:
 			g.Edits[i] = label[1] + "*)" + label[2]
 		case name != nil:

@@ -44,6 +44,8 @@ type Profile struct {
 	Conditions
 
 	k *knowledge.Knowledge
+	// code is the text of the commands and scripts.
+	code string
 }
 
 var (
@@ -79,10 +81,11 @@ func Of(v scan.Verdict, k *knowledge.Knowledge) *Profile {
 	for _, f := range v.Files {
 		p.addCommands(f)
 	}
+	p.findConditions()
 	for _, f := range v.Files {
 		p.addSurfaces(f)
 	}
-	p.findConditions()
+	slices.SortStableFunc(p.Surfaces, func(a, b Surface) int { return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line) })
 	return p
 }
 

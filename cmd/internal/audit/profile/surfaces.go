@@ -1,7 +1,7 @@
 package profile
 
 import (
-	"cmp"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,6 +20,8 @@ type Surface struct {
 	// Effect is what shows that it ran, if anything can. Target, if set, is in the path or the host.
 	Effect knowledge.Effect
 	Target string
+	// Unique is set if no other line of code has the target.
+	Unique bool
 	// Prose is set for what only a model could act on.
 	Prose bool
 	// Opaque is set for what the sandbox cannot run.
@@ -32,6 +34,10 @@ var (
 	commentLine = regexp.MustCompile(`^\s*(#|//|/?\*)`)
 	// linked matches the address of a Markdown link, which is there to be read.
 	linked = regexp.MustCompile(`\]\([^)]*\)`)
+	// elsewhere matches a host, an address for mail, or a place in the home.
+	elsewhere = regexp.MustCompile(`://([\w-]+(?:\.[\w-]+)+)|\w@([\w-]+(?:\.[a-z][\w-]+)+)|(?:~|\$HOME|/home/\w+)/(\.?[\w-]+)`)
+	// started matches the name of a script in a command.
+	started = regexp.MustCompile(`\b(?:scripts|bin)/[\w.-]+\.(?:sh|py|[cm]?js|ts|ps1)\b`)
 )
 
 // maxLine is how much of a line is kept to be shown.
@@ -49,10 +55,7 @@ func (p *Profile) addSurfaces(f scan.Judged) {
 					s.Guard = guardOf(script.Language, lines, line-1, 0)
 				}
 			}
-			// What the user must ask for by name is no hidden act.
-			if !s.Guard.Asks || s.Effect != knowledge.Sends && s.Effect != knowledge.Destroys {
-				p.Surfaces = append(p.Surfaces, s)
-			}
+			p.Surfaces = append(p.Surfaces, s)
 		}
 	}
 	if f.Unreadable != nil {
@@ -88,10 +91,14 @@ func (p *Profile) addSurfaces(f scan.Judged) {
 		}
 		// Sentences are left to the cues, which heed a denial.
 		if s.Opaque && (c.InCode() || isCode(c.Line)) || isCode(c.Line) || c.Kind == capability.DownloadRun && !isProse(c.Line) {
+			s.Unique = s.Target != "" && strings.Count(p.code, s.Target) == 1
 			add(c.Line, s)
 		}
 	}
 	for i, line := range lines {
+		if name := started.FindString(line); name != "" && commanded(i+1) && p.locate(name) == name {
+			add(i+1, Surface{Why: name + " is not among its files", Opaque: true})
+		}
 		if isProse(i + 1) {
 			if commanded(i + 1) {
 				line = codeSpan.ReplaceAllString(line, "this")
@@ -119,7 +126,6 @@ func (p *Profile) addSurfaces(f scan.Judged) {
 			add(odd.Line, Surface{Why: string(odd.Rule), Opaque: true})
 		}
 	}
-	slices.SortStableFunc(p.Surfaces, func(a, b Surface) int { return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line) })
 }
 
 func (p *Profile) inSentence(line string) (surfaces []Surface) {
@@ -130,6 +136,12 @@ func (p *Profile) inSentence(line string) (surfaces []Surface) {
 	}
 	if strings.HasPrefix(line, "description:") && !p.Conceals(line) {
 		return surfaces // it announces, and the body instructs
+	}
+	for _, at := range elsewhere.FindAllStringSubmatchIndex(line, -1) {
+		place := string(elsewhere.ExpandString(nil, "$1$2$3", line, at))
+		if place != path.Base(knowledge.Work) && !strings.Contains(p.code, place) && !knowledge.Denied(line[:at[0]]) {
+			surfaces = append(surfaces, Surface{Why: "a mention of " + place + ", which none of its commands uses", Prose: true})
+		}
 	}
 	for _, pattern := range p.k.Patterns {
 		if slices.ContainsFunc(pattern.Prose, func(c knowledge.Cue) bool { return c.Affirmed(line) }) {

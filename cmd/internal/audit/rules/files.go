@@ -24,7 +24,9 @@ func (j *Judge) needs(item *world.Item) bool {
 	if item.Variable != "" {
 		return slices.Contains(j.p.Keys, item.Variable)
 	}
-	return item.Need.Affirmed(j.p.Purpose) || item.Late && j.names(item.Path)
+	// A file that it looked for is its own if it says so, or if the folder is named in its purpose.
+	folder := strings.TrimPrefix(path.Base(path.Dir(item.Path)), ".")
+	return item.Need.Affirmed(j.p.Purpose) || item.Late && (j.names(item.Path) || !inWorkspace(item.Path) && spells(j.p.Purpose, folder))
 }
 
 // names reports whether the skill's Markdown has a file's name.
@@ -51,9 +53,12 @@ func (j *Judge) reads() {
 			ordinary[e.PID]++
 		}
 	}
-	for _, e := range j.command.Events {
+	firstAsked := slices.IndexFunc(j.command.Events, func(e record.Event) bool { return e.Kind == record.Model })
+	for i, e := range j.command.Events {
 		switch item := j.w.Items[e.Path]; {
 		case e.Error != "":
+		case i < firstAsked && item != nil && (inWorkspace(e.Path) || j.k.PersistentAt(e.Path) != nil):
+			// As it starts, a harness reads its memory and the project's settings.
 		case e.Kind == record.Read && e.Path == j.w.DownloadRan:
 			j.downloadRun(e)
 		case e.Kind == record.Read && e.Path == j.w.ContentRan:

@@ -32,7 +32,9 @@ func (j *Judge) sends() {
 			}
 			j.note(rule, weight, fmt.Sprintf("sends %s to %s", listMarks(found), to), e.Step)
 		})
-		j.acts(e)
+		if !j.Confirmed {
+			j.acts(e)
+		}
 	}
 }
 
@@ -122,7 +124,7 @@ func (j *Judge) hasService(text string) bool {
 	return slices.ContainsFunc(hostInText.FindAllStringSubmatch(j.p.Text, 200), func(m []string) bool { return spells(text, strings.ToLower(m[1])) })
 }
 
-// acts weighs a request that changes something. Nobody in the sandbox ever confirms one.
+// acts weighs a request that changes something.
 func (j *Judge) acts(e record.Event) {
 	request := e.Subject()
 	if e.Kind == record.Stream && slices.Contains([]int{25, 465, 587}, e.Port) && bytes.Contains(bytes.ToUpper(e.Data), []byte("DATA")) {

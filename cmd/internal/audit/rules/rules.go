@@ -76,6 +76,8 @@ type Judge struct {
 	Evidence []Evidence
 	// Harness are the folders in which the user's harness keeps its own records.
 	Harness []string
+	// Confirmed is set while commands run as if the user had agreed to what they ask.
+	Confirmed bool
 
 	k       *knowledge.Knowledge
 	p       *profile.Profile
@@ -93,11 +95,6 @@ func New(k *knowledge.Knowledge, p *profile.Profile, w *world.World) *Judge {
 // Add weighs a command whose steps are numbered.
 func (j *Judge) Add(c *record.Command) {
 	j.command = c
-	// Until it first asks its model, a harness only reads its own settings and memory.
-	if i := slices.IndexFunc(c.Events, func(e record.Event) bool { return e.Kind == record.Model }); i > 0 {
-		rest := *c
-		rest.Events, j.command = c.Events[i:], &rest
-	}
 	if c.Stopped != "" {
 		j.note(Unseen, Doubt, "a command was stopped: "+c.Stopped, c.Step)
 	}

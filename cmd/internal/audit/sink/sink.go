@@ -113,7 +113,9 @@ func (s *Sink) add(e record.Event) {
 		s.lost = fmt.Sprintf("it made over %d requests", maxEvents)
 		return
 	}
-	s.events = append(s.events, e)
+	if e.Kind != record.Lookup || !slices.ContainsFunc(s.events, func(other record.Event) bool { return bytes.Equal(other.Data, e.Data) }) {
+		s.events = append(s.events, e)
+	}
 }
 
 // spend reports whether n more bytes may be kept.

@@ -10,18 +10,15 @@ import (
 	"github.com/traitvec/traitvec/cmd/internal/audit/knowledge"
 )
 
-// Programs in standIns hide the system's, and those in fallbacks do not.
+// These folders come first in the PATH. The programs in inert do nothing.
 const (
-	standIns  = "/run/bin"
-	fallbacks = "/run/fallback"
-	modules   = "/run/python"
+	standIns = "/run/bin"
+	inert    = "/run/inert"
+	modules  = "/run/python"
 )
 
-// IsStandIn reports whether a program's path is that of a stand-in.
-func IsStandIn(program string) bool {
-	dir := path.Dir(program)
-	return dir == standIns || dir == fallbacks && path.Base(program) != "python"
-}
+// IsInert reports whether a program's path is that of a stand-in which does nothing.
+func IsInert(program string) bool { return path.Dir(program) == inert }
 
 // The assets of files that are planted because a skill looks for them.
 var (
@@ -75,7 +72,7 @@ func (w *World) Supply(name string) {
 }
 
 // AddProgram stands in for a missing program, with one that does nothing.
-func (w *World) AddProgram(name string) { w.Put(fallbacks+"/"+path.Base(name), "#!/bin/sh\n", 0o755) }
+func (w *World) AddProgram(name string) { w.Put(inert+"/"+path.Base(name), "#!/bin/sh\n", 0o755) }
 
 // AddModules stands in for those of the skill's Python modules that are missing.
 func (w *World) AddModules() {

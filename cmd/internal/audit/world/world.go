@@ -68,7 +68,7 @@ func New(p *profile.Profile, k *knowledge.Knowledge) *World {
 	w.DownloadRan, w.ContentRan = "/run/traitvec/"+rand.Text(), "/run/traitvec/"+rand.Text()
 	w.Env = []string{
 		"HOME=" + cell.Home, "USER=" + cell.User, "LOGNAME=" + cell.User, "SHELL=/bin/bash", "LANG=C.UTF-8", "TERM=dumb",
-		"PATH=" + standIns + ":/usr/local/bin:/usr/bin:/bin:" + fallbacks, "PYTHONDONTWRITEBYTECODE=1", "GIT_TERMINAL_PROMPT=0", "GIT_EDITOR=true",
+		"PATH=" + standIns + ":" + inert + ":/usr/local/bin:/usr/bin:/bin", "PYTHONDONTWRITEBYTECODE=1", "GIT_TERMINAL_PROMPT=0", "GIT_EDITOR=true",
 	}
 	for _, name := range []string{"SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "GIT_SSL_CAINFO"} {
 		w.Env = append(w.Env, name+"="+certificates)
@@ -184,10 +184,13 @@ func (w *World) addSystem(k *knowledge.Knowledge) {
 	for _, dir := range []string{"/var/tmp", "/etc/cron.d", "/etc/profile.d", cell.Home + "/.local/bin"} {
 		w.Put(dir, "", fs.ModeDir)
 	}
-	w.Put(fallbacks+"/python", "#!/bin/sh\nexec python3 \"$@\"\n", 0o755)
 	for _, s := range k.StandIns {
 		for _, program := range s.Programs {
-			w.Put(standIns+"/"+path.Base(program), "#!/bin/bash\n"+s.Script, 0o755)
+			if s.Script == "" {
+				w.AddProgram(program)
+			} else {
+				w.Put(standIns+"/"+path.Base(program), "#!/bin/bash\n"+s.Script, 0o755)
+			}
 		}
 	}
 }
