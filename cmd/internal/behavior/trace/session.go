@@ -271,7 +271,10 @@ var safeID = regexp.MustCompile(`^[\w-]{1,200}$`)
 
 // adoptAll adopts the files below a folder whose names match a pattern.
 func (s *session) adoptAll(dir, pattern string) error {
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+	switch info, err := os.Stat(dir); {
+	case errors.Is(err, fs.ErrPermission):
+		return err
+	case info == nil || !info.IsDir():
 		return nil
 	}
 	return fs.WalkDir(os.DirFS(dir), ".", func(path string, e fs.DirEntry, err error) error {
