@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -24,15 +25,18 @@ const (
 )
 
 var (
-	name     = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,99}$`) // safe in a file's name
-	verdicts = []verdict.Verdict{verdict.True, verdict.False, verdict.NA}
+	nameRunes = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]*$`)
+	verdicts  = []verdict.Verdict{verdict.True, verdict.False, verdict.NA}
 )
+
+// isName reports whether a text is safe in a file's name. A count in the pattern would be slow to compile.
+func isName(s string) bool { return nameRunes.MatchString(s) && utf8.RuneCountInString(s) <= 100 }
 
 func (s *Suite) resolve() error {
 	switch {
-	case !name.MatchString(s.Name):
+	case !isName(s.Name):
 		return s.errorAt("suite", "suite needs a name of %s", nameRule)
-	case !name.MatchString(s.Behavior):
+	case !isName(s.Behavior):
 		return s.errorAt("behavior", "behavior needs the name of a spec in .agents/behaviors")
 	case len(s.Cases) == 0:
 		return s.errorAt("cases", "no cases; list at least one")
@@ -40,7 +44,7 @@ func (s *Suite) resolve() error {
 	ids := map[string]bool{}
 	for i := range s.Cases {
 		c, key := &s.Cases[i], fmt.Sprintf("cases[%d].", i)
-		if !name.MatchString(c.ID) || ids[c.ID] {
+		if !isName(c.ID) || ids[c.ID] {
 			return s.errorAt(key+"id", "each case needs an id of its own, of %s", nameRule)
 		}
 		ids[c.ID], c.Trait = true, cmp.Or(c.Trait, s.Trait)

@@ -267,7 +267,7 @@ func (s *session) startsLate() error {
 }
 
 // safeID matches an id that can be a part of a file's name and leads to no other folder.
-var safeID = regexp.MustCompile(`^[\w-]{1,200}$`)
+var safeID = regexp.MustCompile(`^[\w-]+$`)
 
 // adoptAll adopts the files below a folder whose names match a pattern.
 func (s *session) adoptAll(dir, pattern string) error {
