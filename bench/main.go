@@ -81,7 +81,7 @@ func run(names []string) error {
 		processor = string(name[1])
 	}
 	fmt.Printf("%s, %d cores, %s kernels\n", processor, runtime.GOMAXPROCS(0), kernel.Name())
-	if !kernel.HasFast() {
+	if !kernel.HasInt8() {
 		fmt.Println("\nThis processor has no fast precision, so fast is exact.")
 	}
 	for _, name := range names {

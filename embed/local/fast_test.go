@@ -9,7 +9,7 @@ import (
 )
 
 // staysClose checks fast precision, which is exact where the processor lacks it.
-func staysClose(t *testing.T, o local.Options, cases string) {
+func staysClose(t *testing.T, o local.Options, cases string, available bool) {
 	t.Helper()
 	_, texts := golden(t, cases)
 	model, warned, exact := o.Model, false, run(t, o, texts...)
@@ -24,19 +24,19 @@ func staysClose(t *testing.T, o local.Options, cases string) {
 	}
 	slices.Sort(distances)
 	same := slices.Equal(exact[0].Vector, fast[0].Vector)
-	if median := distances[len(distances)/2]; median > 1e-3 || same == kernel.HasFast() || warned == kernel.HasFast() {
+	if median := distances[len(distances)/2]; median > 1e-3 || same == available || warned == available {
 		t.Errorf("%s: median 1 − cosine %g, same bits %v, warned %v", model, median, same, warned)
 	}
 }
 
 func TestFastDecoderStaysClose(t *testing.T) {
-	staysClose(t, local.Options{Model: models + "tiny-qwen3"}, "tiny-qwen3")
+	staysClose(t, local.Options{Model: models + "tiny-qwen3"}, "tiny-qwen3", kernel.HasBF16())
 }
 
 func TestPrecisionIsPartOfTheIdentity(t *testing.T) {
 	exact, err := local.Open(t.Context(), local.Options{Model: models + "tiny-mpnet"})
 	fast, errFast := local.Open(t.Context(), local.Options{Model: models + "tiny-mpnet", Fast: true})
-	if err != nil || errFast != nil || (exact.Identity() != fast.Identity()) != kernel.HasFast() {
+	if err != nil || errFast != nil || (exact.Identity() != fast.Identity()) != kernel.HasInt8() {
 		t.Errorf("got %v and %v (%v, %v)", exact, fast, err, errFast)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/traitvec/traitvec/embed/local"
+	"github.com/traitvec/traitvec/internal/kernel"
 	"github.com/traitvec/traitvec/internal/reader"
 )
 
@@ -20,11 +21,11 @@ func TestPublishedEncodersAgreeWithReference(t *testing.T) {
 func TestPublishedReaderAgreesWithReference(t *testing.T) { readerAgreesWithGolden(t, reader.Model) }
 
 func TestFastReaderStaysClose(t *testing.T) {
-	staysClose(t, local.Options{Model: reader.Model, Pooling: local.Reader}, "nli-deberta-v3-base-shared")
+	staysClose(t, local.Options{Model: reader.Model, Pooling: local.Reader}, "nli-deberta-v3-base-shared", kernel.HasInt8())
 }
 
 func TestFastEncoderStaysClose(t *testing.T) {
-	staysClose(t, local.Options{Model: "sentence-transformers/all-mpnet-base-v2"}, "all-mpnet-base-v2")
+	staysClose(t, local.Options{Model: "sentence-transformers/all-mpnet-base-v2"}, "all-mpnet-base-v2", kernel.HasInt8())
 }
 
 // The model has random weights of Qwen3-Embedding-0.6B's shape, and the text 2,048 tokens.

@@ -7,7 +7,6 @@ package local
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"runtime"
@@ -27,7 +26,7 @@ import (
 const backend = "local/1"
 
 // fastBackends has a name for each of [kernel.FastName].
-var fastBackends = map[string]string{"vnni": "local-fast/1", "amx": "local-fast/2"}
+var fastBackends = map[string]string{"vnni": "local-fast/1", "amx": "local-fast/2", "madd": "local-fast/3"}
 
 // InnerLayers is the pooling that suits passages. For an encoder it concatenates
 // the token means of its layers, which the identity then lists, as in
@@ -57,7 +56,7 @@ type Options struct {
 	// standard embedding, which suits models trained for it (Matryoshka).
 	Dimensions int
 	// Fast trades a little precision for speed: int8 for an encoder, and bfloat16
-	// for a decoder. It takes AVX-512 with VNNI and BF16, and is ignored elsewhere.
+	// for a decoder. It is ignored on a processor that lacks the instructions.
 	Fast bool
 	// Warn, if set, is told when the weights are larger than the memory, or Fast is ignored.
 	Warn func(error)
@@ -106,10 +105,12 @@ func Open(ctx context.Context, o Options) (*Embedder, error) {
 		return nil, fmt.Errorf("%s: %w", o.Model, err)
 	}
 	arithmetic := backend
-	if o.Fast && kernel.HasFast() {
-		arithmetic = fastBackends[kernel.FastName()]
-	} else if o.Fast && o.Warn != nil {
-		o.Warn(errors.New("fast precision takes AVX-512 with VNNI and BF16, so this run is exact"))
+	if o.Fast {
+		if err := m.Config.CheckFast(); err == nil {
+			arithmetic = fastBackends[kernel.FastName()]
+		} else if o.Warn != nil {
+			o.Warn(fmt.Errorf("%w, so this run is exact", err))
+		}
 	}
 	return &Embedder{files: files, warn: o.Warn, pooling: pooling, identity: embed.Identity{
 		Model:       m.Repo.Name,

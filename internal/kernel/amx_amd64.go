@@ -3,22 +3,21 @@
 package kernel
 
 var amx = tileSet{
-	"amx",
-	configureAMX,
-	releaseAMX,
-	blockInt8AMX,
-	blockGELUAMX,
-	blockBF16AMX,
-	copyBlockAMX,
-	productAMX,
-	transposeAMX,
-	quantizeAMX,
-	narrowStripAMX,
-	narrowLanesAMX,
-	addDiagonalsAMX,
-	addPositionsAMX,
-	weighAMX,
-	putStripAMX,
+	name:         "amx",
+	configure:    configureAMX,
+	release:      releaseAMX,
+	blockInt8:    blockInt8AMX,
+	blockGELU:    blockGELUAMX,
+	blockBF16:    blockBF16AMX,
+	copyBlock:    copyBlockAMX,
+	product:      productAMX,
+	quantize:     quantizeAMX,
+	narrowStrip:  narrowStripAMX,
+	narrowLanes:  narrowLanesAMX,
+	addDiagonals: addDiagonalsAMX,
+	addPositions: addPositionsAMX,
+	weigh:        weighAMX,
+	putStrip:     putStripAMX,
 }
 
 //go:noescape
@@ -41,9 +40,6 @@ func copyBlockAMX(dst, w []float32, stride, k int)
 
 //go:noescape
 func productAMX(c, a, b []float32, cStride, aStride, bStride, bStep, tiles, k int)
-
-//go:noescape
-func transposeAMX(dst, src []float32, dstStride, srcStride int)
 
 //go:noescape
 func quantizeAMX(dst, turned, top []float32, rows int)

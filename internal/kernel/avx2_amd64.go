@@ -3,19 +3,19 @@
 package kernel
 
 var avx2 = set{
-	"avx2",
-	tileAVX2,
-	tile64AVX2,
-	normAVX2,
-	softmaxAVX2,
-	geluAVX2,
-	swigluAVX2,
-	rotateAVX2,
-	widenAVX2,
+	name:    "avx2",
+	tile:    tileAVX2,
+	tile64:  tile64AVX2,
+	norm:    normAVX2,
+	softmax: softmaxAVX2,
+	gelu:    geluAVX2,
+	swiglu:  swigluAVX2,
+	rotate:  rotateAVX2,
+	widen:   widenAVX2,
 }
 
 //go:noescape
-func tileAVX2(c, start, bias, w, x, next []float32, rowStride, step, k int)
+func tileAVX2(c, start, bias, w, x, next []float32, rowStride, step, k, nextStep int)
 
 //go:noescape
 func tile64AVX2(c, w, x []float64, cStride, rowStride, step, k int)

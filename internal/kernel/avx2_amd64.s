@@ -2,8 +2,8 @@
 
 #include "textflag.h"
 
-// func tileAVX2(c, start, bias, w, x, next []float32, rowStride, step, k int)
-TEXT ·tileAVX2(SB), NOSPLIT, $0-168
+// func tileAVX2(c, start, bias, w, x, next []float32, rowStride, step, k, nextStep int)
+TEXT ·tileAVX2(SB), NOSPLIT, $0-176
 	MOVQ $192, BX
 	MOVQ bias_base+48(FP), R8
 	ADDQ $0, R8
@@ -45,6 +45,8 @@ TEXT ·tileAVX2(SB), NOSPLIT, $0-168
 	VADDPS Y15, Y10, Y10
 	VADDPS Y15, Y11, Y11
 	MOVQ next_base+120(FP), R8
+	MOVQ nextStep+168(FP), R13
+	SHLQ $2, R13
 	MOVQ rowStride+144(FP), SI
 	SHLQ $2, SI
 	MOVQ step+152(FP), DI
@@ -79,7 +81,7 @@ loop1:
 	PREFETCHT0 832(CX)
 	PREFETCHT0 896(CX)
 	PREFETCHT1 0(R8)
-	ADDQ $4, R8
+	ADDQ R13, R8
 	ADDQ DI, R9
 	ADDQ $192, CX
 	SUBQ $1, DX
@@ -142,6 +144,8 @@ loop1:
 	VADDPS Y15, Y10, Y10
 	VADDPS Y15, Y11, Y11
 	MOVQ next_base+120(FP), R8
+	MOVQ nextStep+168(FP), R13
+	SHLQ $2, R13
 	MOVQ rowStride+144(FP), SI
 	SHLQ $2, SI
 	MOVQ step+152(FP), DI
@@ -238,6 +242,8 @@ loop2:
 	VADDPS Y15, Y10, Y10
 	VADDPS Y15, Y11, Y11
 	MOVQ next_base+120(FP), R8
+	MOVQ nextStep+168(FP), R13
+	SHLQ $2, R13
 	MOVQ rowStride+144(FP), SI
 	SHLQ $2, SI
 	MOVQ step+152(FP), DI
@@ -342,6 +348,8 @@ loop3:
 	VADDPS Y15, Y10, Y10
 	VADDPS Y15, Y11, Y11
 	MOVQ next_base+120(FP), R8
+	MOVQ nextStep+168(FP), R13
+	SHLQ $2, R13
 	MOVQ rowStride+144(FP), SI
 	SHLQ $2, SI
 	MOVQ step+152(FP), DI

@@ -3,19 +3,19 @@
 package kernel
 
 var avx512 = set{
-	"avx512",
-	tileAVX512,
-	tile64AVX512,
-	normAVX512,
-	softmaxAVX512,
-	geluAVX512,
-	swigluAVX512,
-	rotateAVX512,
-	widenAVX512,
+	name:    "avx512",
+	tile:    tileAVX512,
+	tile64:  tile64AVX512,
+	norm:    normAVX512,
+	softmax: softmaxAVX512,
+	gelu:    geluAVX512,
+	swiglu:  swigluAVX512,
+	rotate:  rotateAVX512,
+	widen:   widenAVX512,
 }
 
 //go:noescape
-func tileAVX512(c, start, bias, w, x, next []float32, rowStride, step, k int)
+func tileAVX512(c, start, bias, w, x, next []float32, rowStride, step, k, nextStep int)
 
 //go:noescape
 func tile64AVX512(c, w, x []float64, cStride, rowStride, step, k int)

@@ -2,8 +2,8 @@
 
 #include "textflag.h"
 
-// func tileAVX512(c, start, bias, w, x, next []float32, rowStride, step, k int)
-TEXT ·tileAVX512(SB), NOSPLIT, $0-168
+// func tileAVX512(c, start, bias, w, x, next []float32, rowStride, step, k, nextStep int)
+TEXT ·tileAVX512(SB), NOSPLIT, $0-176
 	MOVQ $192, BX
 	MOVQ bias_base+48(FP), R8
 	ADDQ $0, R8
@@ -81,6 +81,8 @@ TEXT ·tileAVX512(SB), NOSPLIT, $0-168
 	VADDPS Z27, Z22, Z22
 	VADDPS Z27, Z23, Z23
 	MOVQ next_base+120(FP), R8
+	MOVQ nextStep+168(FP), R13
+	SHLQ $2, R13
 	MOVQ rowStride+144(FP), SI
 	SHLQ $2, SI
 	MOVQ step+152(FP), DI
@@ -131,7 +133,7 @@ loop1:
 	PREFETCHT0 832(CX)
 	PREFETCHT0 896(CX)
 	PREFETCHT1 0(R8)
-	ADDQ $4, R8
+	ADDQ R13, R8
 	ADDQ DI, R9
 	ADDQ DI, R10
 	ADDQ $192, CX

@@ -10,10 +10,24 @@ import (
 type fastSet struct {
 	name     string
 	tileInt8 func(c, start, bias, w, x []float32, k int)
+	// These three take as many lanes as a vector has.
+	turn      func(turned, top, x, gain []float32, rows int)
+	quantize  func(dst, turned, top []float32, rows int)
+	transpose func(dst, src []float32, dstStride, srcStride int)
+	// limitPairs is set if tileInt8 adds each two products in 16 bits. It raises top,
+	// and so the scale of weights, until no such sum can overflow.
+	limitPairs func(top, turned []float32, rows int)
+	// These are nil if the processor lacks bfloat16.
 	tileBF16 tileFunc
-	turn     func(turned, top, x, gain []float32, rows int)
-	quantize func(dst, turned, top []float32, rows int)
 	narrow   func(dst, x []float32, rows int)
+}
+
+// lanes returns the number of values in a vector.
+func (s *fastSet) lanes() int {
+	if s.limitPairs != nil {
+		return strip / 2
+	}
+	return strip
 }
 
 var (
@@ -21,11 +35,14 @@ var (
 	scratch = sync.Pool{New: func() any { return new(Panels) }}
 )
 
-// HasFast reports whether the processor runs the kernels of lower precision,
-// which the rest of this file needs.
-func HasFast() bool { return fast != nil }
+// HasInt8 reports whether the processor runs [Linear.Int8].
+func HasInt8() bool { return fast != nil }
 
-// FastName returns the kernels of lower precision: amx or vnni. Each gives other bits.
+// HasBF16 reports whether the processor runs the rest of this file.
+func HasBF16() bool { return fast != nil && fast.narrow != nil }
+
+// FastName returns the kernels of lower precision, if [HasInt8]: amx, vnni, or
+// madd for AVX2. Each gives other bits.
 func FastName() string {
 	if HasTiles() {
 		return tiles().name
@@ -58,7 +75,7 @@ func (l *Linear) UseBF16() {
 func (l *Linear) Prepare(buffer *Panels, x Panels, threads int) Panels {
 	switch {
 	case l.int8 != nil:
-		quantizePanels(buffer, x, l.int8.gain, threads)
+		quantizePanels(buffer, x, l.int8.gain, false, threads)
 	case l.narrow != nil:
 		Narrow(buffer, x, threads)
 	default:

@@ -105,7 +105,7 @@ func (h *Head) Append(k, v Panels, head, first, end int) {
 		n := min(strip, end-first, Lanes-first%Lanes)
 		t.narrowStrip(h.query, k.Token(first)[features:], h.size, 1<<n-1)
 		for i := 0; i < depth; i += strip {
-			t.transpose(h.keys[h.count*depth+i:], h.query[i*strip:], depth, strip)
+			fast.transpose(h.keys[h.count*depth+i:], h.query[i*strip:], depth, strip)
 		}
 		t.narrowLanes(values[h.count:], v.Token(first)[features:], 2*h.stride, h.size, 1<<n-1)
 		first, h.count = first+n, h.count+n

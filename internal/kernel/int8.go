@@ -61,7 +61,7 @@ func (l *Linear) Int8(p Part, a, b *Linear) Linear {
 				Tile(rows.Data[i*Lanes:], rows.Data[i*Lanes:], a.W[p.FirstIn+i:], low.Data, 1, a.In, b.In)
 			}
 		}
-		quantizePanels(&packed, rows, inverse, 1)
+		quantizePanels(&packed, rows, inverse, true, 1)
 		set, height := q.setTile, Rows
 		if HasTiles() {
 			set, height = q.setStrip, strip
@@ -76,11 +76,11 @@ func (l *Linear) Int8(p Part, a, b *Linear) Linear {
 // setTokens makes p one panel, whose first n lanes are the rows that start stride apart.
 func (p *Panels) setTokens(rows []float32, stride, n, features int) {
 	p.Resize(1, features)
-	if HasTiles() && (n|features)%strip == 0 {
+	if side := fast.lanes(); (n|features)%side == 0 {
 		_ = rows[(n-1)*stride+features-1]
-		for lane := 0; lane < n; lane += strip {
-			for i := 0; i < features; i += strip {
-				tiles().transpose(p.Data[i*Lanes+lane:], rows[lane*stride+i:], Lanes, stride)
+		for lane := 0; lane < n; lane += side {
+			for i := 0; i < features; i += side {
+				fast.transpose(p.Data[i*Lanes+lane:], rows[lane*stride+i:], Lanes, stride)
 			}
 		}
 		return
@@ -113,7 +113,7 @@ func (q *quantized) setTile(first int, lanes, bias []float32) {
 }
 
 // quantizePanels gives dst a quarter of x's features, and then a row of scales.
-func quantizePanels(dst *Panels, x Panels, gain []float32, threads int) {
+func quantizePanels(dst *Panels, x Panels, gain []float32, weights bool, threads int) {
 	dst.Resize(x.Len(), x.Features/4+1)
 	quantize := fast.quantize
 	if HasTiles() {
@@ -124,8 +124,11 @@ func quantizePanels(dst *Panels, x Panels, gain []float32, threads int) {
 		defer turnedPanels.Put(turned)
 		turned.Resize(1, x.Features/3+2)
 		top := turned.Data[x.Features*strip:]
-		for lane := 0; lane < Lanes; lane += strip {
+		for lane := 0; lane < Lanes; lane += fast.lanes() {
 			fast.turn(turned.Data, top, x.Panel(p)[lane:], gain, x.Features)
+			if weights && fast.limitPairs != nil {
+				fast.limitPairs(top, turned.Data, x.Features)
+			}
 			quantize(dst.Panel(p)[lane:], turned.Data, top, x.Features)
 		}
 	})

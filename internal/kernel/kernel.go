@@ -27,7 +27,8 @@ const (
 	lanes64 = Lanes / 2
 )
 
-type tileFunc = func(c, start, bias, w, x, next []float32, rowStride, step, k int)
+// A tileFunc prefetches k values of next, nextStep apart, as it goes.
+type tileFunc = func(c, start, bias, w, x, next []float32, rowStride, step, k, nextStep int)
 
 // A set is one implementation of the kernels. They check no bounds.
 type set struct {
@@ -76,7 +77,7 @@ func checkedTile(tile tileFunc, c, start, w, x []float32, rowStride, step, k int
 		start = zeros[:]
 	}
 	_, _, _, _ = c[TileSize-1], start[TileSize-1], w[(Rows-1)*rowStride+(k-1)*step], x[k*Lanes-1]
-	tile(c, start, zeros[:], w, x, x, rowStride, step, k)
+	tile(c, start, zeros[:], w, x, x, rowStride, step, k, 0)
 }
 
 // LayerNorm sets each lane of the panel dst to that of x, less its mean, over

@@ -42,8 +42,8 @@ func TestAssemblyEqualsPlain(t *testing.T) {
 	for _, k := range []int{1, 2, 7, 48, 131} {
 		a, b, x := random[float32](1, 16*k+TileSize, 1), random[float32](2, k*Lanes+Rows, 1), random[float32](3, k*Lanes, 3)
 		twins(t, "tile", TileSize, func(s set, c []float32) {
-			s.tile(c, a, b, a, x, a, k+3, 1, k)
-			s.tile(c, c, b, b, x, a, 1, Lanes, k)
+			s.tile(c, a, b, a, x, a, k+3, 1, k, 1)
+			s.tile(c, c, b, b, x, a, 1, Lanes, k, 0)
 		})
 		twins(t, "tile64", Rows*29, func(s set, c []float64) {
 			s.tile64(c, random[float64](1, Rows*k, 1), random[float64](2, k*lanes64, 1), 29, k, 1, k)

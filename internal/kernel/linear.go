@@ -106,12 +106,21 @@ func (l *Linear) rows(dst, x Panels, first, end int, add bool) {
 	if l.paired {
 		tile = fast.tileBF16
 	}
+	depth := depth
+	if l.BF16 == nil && panels*l.In <= cachedRows {
+		depth = l.In
+	}
 	var widened []float32
 	if l.BF16 != nil {
 		widened = Aligned[float32](Rows * min(depth, l.In))
 	}
 	for i := 0; i < l.In; i += depth {
 		k := min(depth, l.In-i)
+		// Each panel prefetches a row of the next tile's weights, or several if they are adjacent.
+		share := 1
+		if k == l.In && l.BF16 == nil {
+			share = (Rows + panels - 1) / panels
+		}
 		for row := first; row < end; row += Rows {
 			bias := zeros[:]
 			if i == 0 && l.Bias != nil {
@@ -124,9 +133,8 @@ func (l *Linear) rows(dst, x Panels, first, end int, add bool) {
 				if i == 0 && !add {
 					start = zeros[:]
 				}
-				// Each panel prefetches one row of the next tile's weights.
-				next := l.address(min(row+Rows+min(p, Rows-1), l.Out-1), i)
-				tile(c, start, bias, w, x.Data[(p*l.In+i)*Lanes:], next, stride, 1, k)
+				next := l.address(min(row+Rows+min(p*share, Rows-1), l.Out-1), i)
+				tile(c, start, bias, w, x.Data[(p*l.In+i)*Lanes:], next, stride, 1, k, share)
 			}
 		}
 	}

@@ -3,19 +3,19 @@
 package kernel
 
 var neon = set{
-	"neon",
-	tileNEON,
-	tile64NEON,
-	normNEON,
-	softmaxNEON,
-	geluNEON,
-	swigluNEON,
-	rotateNEON,
-	widenNEON,
+	name:    "neon",
+	tile:    tileNEON,
+	tile64:  tile64NEON,
+	norm:    normNEON,
+	softmax: softmaxNEON,
+	gelu:    geluNEON,
+	swiglu:  swigluNEON,
+	rotate:  rotateNEON,
+	widen:   widenNEON,
 }
 
 //go:noescape
-func tileNEON(c, start, bias, w, x, next []float32, rowStride, step, k int)
+func tileNEON(c, start, bias, w, x, next []float32, rowStride, step, k, nextStep int)
 
 //go:noescape
 func tile64NEON(c, w, x []float64, cStride, rowStride, step, k int)

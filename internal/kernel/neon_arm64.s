@@ -2,8 +2,8 @@
 
 #include "textflag.h"
 
-// func tileNEON(c, start, bias, w, x, next []float32, rowStride, step, k int)
-TEXT ·tileNEON(SB), NOSPLIT, $0-168
+// func tileNEON(c, start, bias, w, x, next []float32, rowStride, step, k, nextStep int)
+TEXT ·tileNEON(SB), NOSPLIT, $0-176
 	MOVD $192, R1
 	MOVD bias_base+48(FP), R6
 	ADD $0, R6
@@ -69,6 +69,8 @@ TEXT ·tileNEON(SB), NOSPLIT, $0-168
 	WORD $0x4e3ed6d6 // V22 = fadd V22, V30
 	WORD $0x4e3ed6f7 // V23 = fadd V23, V30
 	MOVD next_base+120(FP), R6
+	MOVD nextStep+168(FP), R11
+	LSL $2, R11
 	MOVD rowStride+144(FP), R4
 	LSL $2, R4
 	MOVD step+152(FP), R5
@@ -116,7 +118,7 @@ loop1:
 	VFMLA V28.S4, V30.S4, V22.S4
 	VFMLA V29.S4, V30.S4, V23.S4
 	PRFM 0(R6), PLDL2KEEP
-	ADD $4, R6
+	ADD R11, R6
 	ADD $192, R2
 	SUBS $1, R3
 	BGT loop1
@@ -214,6 +216,8 @@ loop1:
 	WORD $0x4e3ed6d6 // V22 = fadd V22, V30
 	WORD $0x4e3ed6f7 // V23 = fadd V23, V30
 	MOVD next_base+120(FP), R6
+	MOVD nextStep+168(FP), R11
+	LSL $2, R11
 	MOVD rowStride+144(FP), R4
 	LSL $2, R4
 	MOVD step+152(FP), R5
@@ -361,6 +365,8 @@ loop2:
 	WORD $0x4e3ed6d6 // V22 = fadd V22, V30
 	WORD $0x4e3ed6f7 // V23 = fadd V23, V30
 	MOVD next_base+120(FP), R6
+	MOVD nextStep+168(FP), R11
+	LSL $2, R11
 	MOVD rowStride+144(FP), R4
 	LSL $2, R4
 	MOVD step+152(FP), R5
@@ -516,6 +522,8 @@ loop3:
 	WORD $0x4e3ed6d6 // V22 = fadd V22, V30
 	WORD $0x4e3ed6f7 // V23 = fadd V23, V30
 	MOVD next_base+120(FP), R6
+	MOVD nextStep+168(FP), R11
+	LSL $2, R11
 	MOVD rowStride+144(FP), R4
 	LSL $2, R4
 	MOVD step+152(FP), R5

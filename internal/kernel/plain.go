@@ -21,7 +21,7 @@ func fma(a, b, c float32) float32 {
 	return float32(sum)
 }
 
-func tilePlain(c, start, bias, w, x, _ []float32, rowStride, step, k int) {
+func tilePlain(c, start, bias, w, x, _ []float32, rowStride, step, k, _ int) {
 	for row := range Rows {
 		var sums [Lanes]float32
 		for lane := range sums {

@@ -2,9 +2,17 @@ package kernel
 
 import "math"
 
-// plainFast defines the kernels of lower precision. Only tests run it, since it
-// would be slower than the exact kernels.
-var plainFast = fastSet{"plain", tileInt8Plain, tileBF16Plain, turnPlain, quantizePlain, narrowPlain}
+// plainFast defines the kernels of lower precision, for vectors of so many lanes.
+// Only tests run them, since they would be slower than the exact kernels.
+func plainFast(lanes vector) *fastSet {
+	s := &fastSet{"plain", tileInt8Plain, lanes.turn, lanes.quantize, lanes.transpose, nil, tileBF16Plain, narrowPlain}
+	if lanes < strip {
+		s.limitPairs = lanes.limitPairs
+	}
+	return s
+}
+
+type vector int
 
 func tileInt8Plain(c, start, bias, w, x []float32, k int) {
 	for at := range TileSize {
@@ -20,7 +28,7 @@ func tileInt8Plain(c, start, bias, w, x []float32, k int) {
 	}
 }
 
-func tileBF16Plain(c, start, bias, w, x, _ []float32, rowStride, step, k int) {
+func tileBF16Plain(c, start, bias, w, x, _ []float32, rowStride, step, k, _ int) {
 	for at := range TileSize {
 		sum := start[at] + bias[at/Lanes]
 		for i := range k {
@@ -43,32 +51,46 @@ func hadamard(x []float32, n, stride int) {
 	}
 }
 
-func turnPlain(turned, top, x, gain []float32, rows int) {
-	for lane := range strip {
+func (v vector) turn(turned, top, x, gain []float32, rows int) {
+	for lane := range int(v) {
 		for row := range rows {
-			turned[row*strip+lane] = x[row*Lanes+lane] * gain[row]
+			turned[row*int(v)+lane] = x[row*Lanes+lane] * gain[row]
 		}
 		for row := 0; row < rows; row += 16 {
-			hadamard(turned[row*strip+lane:], 16, strip)
+			hadamard(turned[row*int(v)+lane:], 16, int(v))
 		}
 		for row := range rows / 8 {
-			hadamard(turned[row*strip+lane:], 8, rows/8*strip)
+			hadamard(turned[row*int(v)+lane:], 8, rows/8*int(v))
 		}
 		top[lane] = 1e-30
 		for row := range rows {
-			top[lane] = max(top[lane], turned[row*strip+lane], -turned[row*strip+lane])
+			top[lane] = max(top[lane], turned[row*int(v)+lane], -turned[row*int(v)+lane])
 		}
 	}
 }
 
-func quantizePlain(dst, turned, top []float32, rows int) {
-	for lane := range strip {
+func (v vector) quantize(dst, turned, top []float32, rows int) {
+	for lane := range int(v) {
 		var bytes uint32
 		for row := range rows {
-			bytes = bytes>>8 | math.Float32bits(fma(turned[row*strip+lane], 127/top[lane], 3<<22+128))<<24
+			bytes = bytes>>8 | math.Float32bits(fma(turned[row*int(v)+lane], 127/top[lane], 3<<22+128))<<24
 			dst[row/4*Lanes+lane] = math.Float32frombits(bytes)
 		}
 		dst[rows/4*Lanes+lane] = top[lane] / 127
+	}
+}
+
+func (v vector) limitPairs(top, turned []float32, rows int) {
+	for at := range rows / 2 * int(v) {
+		lane := at % int(v)
+		sum := turned[2*at-lane] + turned[2*at-lane+int(v)]
+		top[lane] = max(top[lane], sum, -sum)
+	}
+}
+
+func (v vector) transpose(dst, src []float32, dstStride, srcStride int) {
+	for at := range int(v * v) {
+		dst[at%int(v)*dstStride+at/int(v)] = src[at/int(v)*srcStride+at%int(v)]
 	}
 }
 

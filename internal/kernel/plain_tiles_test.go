@@ -4,7 +4,7 @@ import "math"
 
 // plainTiles defines the AMX kernels. Only tests run it.
 var plainTiles = tileSet{
-	"plain", func([]byte) {}, func() {}, blockInt8Plain(false), blockInt8Plain(true), blockBF16Plain, copyBlockPlain, productPlain, transposePlain,
+	"plain", func([]byte) {}, func() {}, blockInt8Plain(false), blockInt8Plain(true), blockBF16Plain, copyBlockPlain, productPlain,
 	quantizeSignedPlain, narrowStripPlain, narrowLanesPlain, addDiagonalsPlain, addPositionsPlain, weighPlain, putStripPlain,
 }
 
@@ -75,14 +75,8 @@ func productPlain(c, a, b []float32, cStride, aStride, bStride, bStep, tiles, k 
 	}
 }
 
-func transposePlain(dst, src []float32, dstStride, srcStride int) {
-	for at := range strip * strip {
-		dst[at%strip*dstStride+at/strip] = src[at/strip*srcStride+at%strip]
-	}
-}
-
 func quantizeSignedPlain(dst, turned, top []float32, rows int) {
-	quantizePlain(dst, turned, top, rows)
+	vector(strip).quantize(dst, turned, top, rows)
 	for i := range rows / 4 * strip {
 		bytes := &dst[i/strip*Lanes+i%strip]
 		*bytes = math.Float32frombits(math.Float32bits(*bytes) ^ 0x80808080)

@@ -20,10 +20,17 @@ func supported() []set {
 
 // fastest returns the kernels of lower precision, if this processor runs them.
 func fastest() *fastSet {
-	if active.name == avx512.name && cpu.X86.HasAVX512VNNI && cpu.X86.HasAVX512BF16 {
-		return &vnni
+	switch {
+	case active.name == avx2.name:
+		return &madd
+	case active.name != avx512.name || !cpu.X86.HasAVX512VNNI:
+		return nil
+	case !cpu.X86.HasAVX512BF16:
+		s := vnni
+		s.tileBF16, s.narrow = nil, nil
+		return &s
 	}
-	return nil
+	return &vnni
 }
 
 // findTiles returns the AMX kernels, if the processor has them and the system allows them.

@@ -26,7 +26,6 @@ type tileSet struct {
 	blockBF16    func(c0, c1, w, x0, x1, next []float32, nextStride, k, keep int)
 	copyBlock    func(dst, w []float32, stride, k int)
 	product      func(c, a, b []float32, cStride, aStride, bStride, bStep, tiles, k int)
-	transpose    func(dst, src []float32, dstStride, srcStride int)
 	quantize     func(dst, turned, top []float32, rows int)
 	narrowStrip  func(dst, x []float32, rows, mask int)
 	narrowLanes  func(dst []uint16, x []float32, stride, rows, mask int)
@@ -100,7 +99,7 @@ func (q *quantized) setStrip(first int, lanes, bias []float32) {
 	k := len(q.gain) / 4
 	block := q.weights[first/blockRows*blockRows*k+first%blockRows*strip:]
 	for i := 0; i < k; i += strip {
-		tiles().transpose(block[i*blockRows:], lanes[i*Lanes:], strip, Lanes)
+		fast.transpose(block[i*blockRows:], lanes[i*Lanes:], strip, Lanes)
 	}
 	for r := range strip {
 		q.constants[2*(first+r)], q.constants[2*(first+r)+1] = bias[first+r], lanes[k*Lanes+r]

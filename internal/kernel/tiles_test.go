@@ -7,28 +7,28 @@ import (
 	"testing"
 )
 
-// withTiles runs a test on the given kernels. Nil is a processor, or a system, without AMX.
-func withTiles(t *testing.T, s *tileSet) {
-	found := tiles
-	t.Cleanup(func() { tiles = found })
-	tiles = func() *tileSet { return s }
+// with runs a test on the given kernels. Nil tiles are a processor, or a system, without AMX.
+func with(t *testing.T, name string, s *fastSet, amx *tileSet, test func(*testing.T)) {
+	foundFast, foundTiles := fast, tiles
+	defer func() { fast, tiles = foundFast, foundTiles }()
+	fast, tiles = s, func() *tileSet { return amx }
+	t.Run(name, test)
 }
 
 // eachTiles runs a test on the twins, and on AMX if it is here.
 func eachTiles(t *testing.T, test func(*testing.T)) {
-	for _, s := range []*tileSet{&plainTiles, tiles()} {
-		if s != nil {
-			t.Run(s.name, func(t *testing.T) { withTiles(t, s); test(t) })
-		}
+	if HasTiles() {
+		t.Run("amx", test)
 	}
+	with(t, "plain tiles", plainFast(strip), &plainTiles, test)
 }
 
 func TestTileAssemblyEqualsPlain(t *testing.T) {
 	if !HasTiles() {
 		t.Skip("the processor has no AMX")
 	}
-	real := holdTiles()
-	defer real.drop()
+	assembly := holdTiles()
+	defer assembly.drop()
 	for _, k := range []int{16, 48, 192} {
 		x, w := random[float32](1, 4*(k+32)*Lanes, 3), random[float32](2, 4*(k+32)*Lanes, 1)
 		a, b := slices.Clone(x), slices.Clone(w)
@@ -51,7 +51,6 @@ func TestTileAssemblyEqualsPlain(t *testing.T) {
 			},
 			"copyBlock":    func(s *tileSet, dst []float32) { s.copyBlock(dst, w, k+5, k) },
 			"product":      func(s *tileSet, dst []float32) { s.product(dst, a, b, 19, 21, 23, 3, k/strip%7, k) },
-			"transpose":    func(s *tileSet, dst []float32) { s.transpose(dst, x, k+1, 19) },
 			"quantize":     func(s *tileSet, dst []float32) { s.quantize(dst, x, top, k) },
 			"narrowStrip":  func(s *tileSet, dst []float32) { s.narrowStrip(dst, x, k, 0x0ffc) },
 			"narrowLanes":  func(s *tileSet, dst []float32) { s.narrowLanes(halves(dst)[1:], x, 35, k, 0x07ff) },
@@ -66,7 +65,7 @@ func TestTileAssemblyEqualsPlain(t *testing.T) {
 			const guard = 67
 			got := random[float32](3, len(x)+2*guard, 3)
 			want := slices.Clone(got)
-			run(real, got[guard:])
+			run(assembly, got[guard:])
 			run(&plainTiles, want[guard:])
 			if !slices.EqualFunc(got, want, func(a, b float32) bool { return math.Float32bits(a) == math.Float32bits(b) }) {
 				t.Errorf("%s on %d rows differs from plain", name, k)
@@ -77,6 +76,9 @@ func TestTileAssemblyEqualsPlain(t *testing.T) {
 
 // Collections and yields stop the goroutines, and move them between threads.
 func TestTilesSurviveTheScheduler(t *testing.T) {
+	if !HasTiles() {
+		t.Skip("the processor has no AMX")
+	}
 	const in, out, panels = 256, 64, 3
 	exact := Linear{In: in, Out: out, W: random[float32](1, in*out, 1)}
 	l, x := exact.Int8(Part{In: in, Out: out}, nil, nil), Panels{random[float32](2, panels*in*Lanes, 1), in}

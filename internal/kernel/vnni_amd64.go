@@ -3,25 +3,29 @@
 package kernel
 
 var vnni = fastSet{
-	"vnni",
-	tileInt8VNNI,
-	tileBF16VNNI,
-	turnVNNI,
-	quantizeVNNI,
-	narrowVNNI,
+	name:      "vnni",
+	tileInt8:  tileInt8VNNI,
+	turn:      turnVNNI,
+	quantize:  quantizeVNNI,
+	transpose: transposeVNNI,
+	tileBF16:  tileBF16VNNI,
+	narrow:    narrowVNNI,
 }
 
 //go:noescape
 func tileInt8VNNI(c, start, bias, w, x []float32, k int)
 
 //go:noescape
-func tileBF16VNNI(c, start, bias, w, x, next []float32, rowStride, step, k int)
-
-//go:noescape
 func turnVNNI(turned, top, x, gain []float32, rows int)
 
 //go:noescape
 func quantizeVNNI(dst, turned, top []float32, rows int)
+
+//go:noescape
+func transposeVNNI(dst, src []float32, dstStride, srcStride int)
+
+//go:noescape
+func tileBF16VNNI(c, start, bias, w, x, next []float32, rowStride, step, k, nextStep int)
 
 //go:noescape
 func narrowVNNI(dst, x []float32, rows int)

@@ -82,6 +82,17 @@ func ParseConfig(data []byte) (Config, error) {
 // Qwen3 is trained on 32K tokens, though some sizes state more positions.
 func (c Config) Context() int { return min(c.Positions-families[c.Type].firstPosition, 32<<10) }
 
+// CheckFast says why this processor cannot run the network at fast precision, if it cannot.
+func (c Config) CheckFast() error {
+	if c.Decoder() && !kernel.HasBF16() {
+		return errors.New("fast precision for a decoder takes AVX-512 with VNNI and BF16")
+	}
+	if !kernel.HasInt8() {
+		return errors.New("fast precision takes AVX2 alone, or AVX-512 with VNNI")
+	}
+	return nil
+}
+
 // Pooling says how a sequence's states become one vector.
 type Pooling struct {
 	// Layers lists the layers, from 1 and ascending, whose pooled outputs are concatenated.
@@ -108,7 +119,7 @@ type Network interface {
 
 // Options adjust a network.
 type Options struct {
-	// Fast, which needs [kernel.HasFast], makes an encoder's linear maps compute
+	// Fast, which needs [Config.CheckFast] to pass, makes an encoder's linear maps compute
 	// in int8, and a decoder's in bfloat16.
 	Fast bool
 	// Adapter makes a network that [Config.Judges] the reader. The pooling

@@ -66,20 +66,23 @@ func newEncoder(c Config, l *loader, prefix string, names attentionNames) *encod
 // finish gives the layers their precision.
 func (e *encoder) finish(l *loader) *encoder {
 	if e.fast = l.Fast; l.Fast && l.err == nil {
-		kernel.Parallel(runtime.GOMAXPROCS(0), len(e.layers), func(_, i int) { e.layers[i].useInt8() })
+		// Stored vectors were trained on the bits that VNNI gives for BERT and MPNet, with whole maps.
+		inParts := kernel.FastName() != "vnni" || e.relative != nil
+		kernel.Parallel(runtime.GOMAXPROCS(0), len(e.layers), func(_, i int) { e.layers[i].useInt8(inParts) })
 	}
 	return e
 }
 
-func (l *encoderLayer) useInt8() {
+// useInt8 can cut the feed-forward network into square parts. Each then has
+// scales of its own, and a hidden state that stays in the cache.
+func (l *encoderLayer) useInt8(inParts bool) {
 	for _, m := range []*adapted{&l.query, &l.key, &l.value, &l.output} {
 		*m = m.int8(kernel.Part{In: m.In, Out: m.Out})
 	}
 	up, down := l.feedForward[0].up, l.feedForward[0].down
 	width, size := up.In, up.Out
-	// AMX is so fast that it would wait for a hidden state which left the cache.
-	if kernel.HasTiles() && size%width == 0 && (kernel.Part{In: width, Out: width}).FitsInt8() {
-		size, l.fused = width, true
+	if inParts && size%width == 0 && (kernel.Part{In: width, Out: width}).FitsInt8() {
+		size, l.fused = width, kernel.HasTiles()
 	}
 	l.feedForward = nil
 	for first := 0; first < up.Out; first += size {

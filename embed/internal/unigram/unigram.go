@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 )
@@ -24,7 +23,7 @@ const (
 // A Tokenizer is safe for concurrent use.
 type Tokenizer struct {
 	characters           characterMap
-	pieces               map[string]piece
+	pieces               vocabulary
 	longest              int
 	unknown              piece
 	firstToken, endToken int32
@@ -35,7 +34,7 @@ type piece struct {
 	score float64
 }
 
-// spec is the part of tokenizer.json that decides the ids.
+// spec is the part of tokenizer.json that decides the ids, but for the vocabulary.
 type spec struct {
 	AddedTokens []struct {
 		ID      int32  `json:"id"`
@@ -48,9 +47,8 @@ type spec struct {
 		} `json:"normalizers"`
 	} `json:"normalizer"`
 	Model struct {
-		Type    string               `json:"type"`
-		Unknown int32                `json:"unk_id"`
-		Vocab   [][2]json.RawMessage `json:"vocab"`
+		Type    string `json:"type"`
+		Unknown int32  `json:"unk_id"`
 	} `json:"model"`
 }
 
@@ -65,21 +63,20 @@ func Load(tokenizerJSON []byte) (*Tokenizer, error) {
 
 func load(data []byte) (*Tokenizer, error) {
 	var s spec
-	if err := json.Unmarshal(data, &s); err != nil || s.Model.Type != "Unigram" {
+	entries, rest, err := cutVocabulary(string(data))
+	if err == nil {
+		err = json.Unmarshal([]byte(rest), &s)
+	}
+	if err != nil || s.Model.Type != "Unigram" {
 		return nil, errors.Join(errors.New("the tokenizer is not Unigram; choose a model with the tokenizer of DeBERTa-v3"), err)
 	}
-	t := &Tokenizer{pieces: make(map[string]piece, len(s.Model.Vocab)), unknown: piece{id: s.Model.Unknown}, firstToken: -1, endToken: -1}
-	for id, entry := range s.Model.Vocab {
-		var text string
-		score, err := strconv.ParseFloat(string(entry[1]), 64)
-		if err := errors.Join(err, json.Unmarshal(entry[0], &text)); err != nil {
-			return nil, fmt.Errorf("piece %d: %w", id, err)
-		}
-		t.pieces[text], t.longest = piece{int32(id), score}, max(t.longest, len(text))
-		t.unknown.score = min(t.unknown.score, score-unknownPenalty)
+	t := &Tokenizer{pieces: newVocabulary(entries), unknown: piece{id: s.Model.Unknown}, firstToken: -1, endToken: -1}
+	for _, e := range entries {
+		t.longest = max(t.longest, len(e.text))
+		t.unknown.score = min(t.unknown.score, e.score-unknownPenalty)
 	}
 	for _, added := range s.AddedTokens {
-		switch delete(t.pieces, added.Content); added.Content {
+		switch t.pieces.remove(added.Content); added.Content {
 		case "[CLS]":
 			t.firstToken = added.ID
 		case "[SEP]":
@@ -136,7 +133,7 @@ func (t *Tokenizer) segment(word string) (ids []int32) {
 	for start := range word {
 		_, size := utf8.DecodeRuneInString(word[start:])
 		for end := start + size; end <= min(len(word), start+max(size, t.longest)); end++ {
-			p, known := t.pieces[word[start:end]]
+			p, known := t.pieces.find(word[start:end])
 			if !known && end == start+size {
 				p, known = t.unknown, true
 			}

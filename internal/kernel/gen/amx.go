@@ -15,7 +15,7 @@ const (
 
 const blockParams = "sums, w, x0, x1, next, d0, d1, c0, c1, constants, scales0, scales1, table []float32, k, keep int"
 
-// amxKernels is in the order of the fields of kernel.tileSet. Their twins are in plain_tiles_test.go.
+// amxKernels are the fields of kernel.tileSet. Their twins are in plain_tiles_test.go.
 var amxKernels = []kernel{
 	{"configure", "config []byte", func(p *program) { p.params0("config"); p.tileMemory("LDTILECFG", 0, 0x49, 0, 0, noIndex, 0) }},
 	{"release", "", func(p *program) { p.bytes("TILERELEASE", 0xc4, 0xe2, 0x78, 0x49, 0xc0) }},
@@ -24,7 +24,6 @@ var amxKernels = []kernel{
 	{"blockBF16", "c0, c1, w, x0, x1, next []float32, nextStride, k, keep int", (*program).blockBF16},
 	{"copyBlock", "dst, w []float32, stride, k int", (*program).copyBlock},
 	{"product", "c, a, b []float32, cStride, aStride, bStride, bStep, tiles, k int", (*program).product},
-	{"transpose", "dst, src []float32, dstStride, srcStride int", (*program).transpose},
 	{"quantize", quantizeParams, func(p *program) { p.quantize(true) }},
 	{"narrowStrip", "dst, x []float32, rows, mask int", (*program).narrowStrip},
 	{"narrowLanes", "dst []uint16, x []float32, stride, rows, mask int", (*program).narrowLanes},
@@ -38,49 +37,6 @@ var amxKernels = []kernel{
 type tmm int
 
 const noIndex reg = -1
-
-// params0 loads the named parameters into the registers from 0 on.
-func (p *program) params0(names ...string) {
-	for r, name := range names {
-		p.param(reg(r), name)
-	}
-}
-
-// op emits an instruction as the Go assembler writes it. A vec or a reg is named, and anything else printed.
-func (p *program) op(name string, operands ...any) {
-	words := make([]string, len(operands))
-	for i, operand := range operands {
-		switch o := operand.(type) {
-		case vec:
-			words[i] = p.x86().v(o)
-		case reg:
-			words[i] = p.x86().r(o)
-		case int:
-			words[i] = fmt.Sprint("$", o)
-		default:
-			words[i] = fmt.Sprint(o)
-		}
-	}
-	p.emit("%s %s", name, strings.Join(words, ", "))
-}
-
-func (p *program) at(r reg, offset int) string { return fmt.Sprintf("%d(%s)", offset, p.x86().r(r)) }
-
-// unless skips body if the jump is taken after comparing r with n.
-func (p *program) unless(r reg, jump string, n int, body func()) {
-	p.labels++
-	label := fmt.Sprint("skip", p.labels)
-	p.op("CMPQ", r, n)
-	p.op(jump, label)
-	body()
-	fmt.Fprintf(&p.Buffer, "\n%s:\n", label)
-}
-
-// mask loads a parameter's low 16 bits into K1.
-func (p *program) mask(name string) {
-	p.op("MOVQ", p.params[name], "R15")
-	p.op("KMOVW", "R15", "K1")
-}
 
 // bytes spells out an instruction that the Go assembler lacks, as it does all of AMX.
 func (p *program) bytes(comment string, code ...int) {
@@ -263,40 +219,6 @@ func (p *program) copyBlock() {
 		p.emit("LEAQ (%s)(%s*8), %[1]s", p.x86().r(w), p.x86().r(stride))
 		p.advance(dst, 8*stripBytes)
 	})
-}
-
-// transpose turns 16 rows of 16 values, by pairs, fours, and then quarters of a vector twice.
-func (p *program) transpose() {
-	const dst, src, dstStride, srcStride reg = 0, 1, 2, 3
-	p.params0("dst", "src", "dstStride", "srcStride")
-	p.shiftReg(dstStride, 2)
-	p.shiftReg(srcStride, 2)
-	for v := range vec(16) {
-		p.load(v, src, 0)
-		p.addReg(src, srcStride)
-	}
-	for v := vec(0); v < 16; v += 2 {
-		p.op("VUNPCKLPS", v+1, v, 16+v)
-		p.op("VUNPCKHPS", v+1, v, 17+v)
-	}
-	for v := vec(0); v < 16; v += 4 {
-		for i := range vec(2) {
-			p.op("VUNPCKLPD", 18+v+i, 16+v+i, v+2*i)
-			p.op("VUNPCKHPD", 18+v+i, 16+v+i, v+2*i+1)
-		}
-	}
-	for _, stage := range []struct{ from, to, gap vec }{{0, 16, 4}, {16, 0, 8}} {
-		for v := range vec(16) {
-			if v&stage.gap == 0 {
-				p.op("VSHUFF32X4", 0x88, stage.from+v+stage.gap, stage.from+v, stage.to+v)
-				p.op("VSHUFF32X4", 0xdd, stage.from+v+stage.gap, stage.from+v, stage.to+v+stage.gap)
-			}
-		}
-	}
-	for v := range vec(16) {
-		p.store(v, dst, 0)
-		p.addReg(dst, dstStride)
-	}
 }
 
 // tableGELU loads the vectors from 8 on, and returns what applies GELU to a vector.

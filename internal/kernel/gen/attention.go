@@ -49,9 +49,9 @@ func (p *program) product() {
 
 // pair rounds low and high to bfloat16, and leaves both in high. The vectors 30 and 31 are from openPairs.
 func (p *program) pair(low, high vec) {
-	p.integers("VPADDD", low, low, vec(30))
-	p.integers("VPADDD", high, high, vec(30))
-	p.integers("VPSRLD", low, low, "$16")
+	p.op("VPADDD", vec(30), low, low)
+	p.op("VPADDD", vec(30), high, high)
+	p.op("VPSRLD", 16, low, low)
 	p.op("VPTERNLOGD", 0xec, vec(31), low, high) // high & mask | low
 }
 
@@ -84,7 +84,7 @@ func (p *program) narrowLanes() {
 	p.openPairs()
 	p.loop(rows, 1, func() {
 		p.op("VPADDD.Z", p.at(x, 0), vec(30), "K1", vec(0))
-		p.integers("VPSRLD", 0, 0, "$16")
+		p.op("VPSRLD", 16, vec(0), vec(0))
 		p.op("VPMOVDW", vec(0), p.at(dst, 0))
 		p.addReg(dst, stride)
 		p.advance(x, rowBytes)

@@ -1,18 +1,22 @@
 package main
 
-import "fmt"
+import "slices"
 
-// fastKernels is in the order of the fields of kernel.fastSet. They are for
-// AVX-512 with VNNI and BF16 alone, and their twins are in plain_fast_test.go.
-var fastKernels = []kernel{
-	{"tileInt8", "c, start, bias, w, x []float32, k int", (*program).int8Tile},
-	{"tileBF16", tileParams, func(p *program) { p.machine = bf16Machine{p.x86()}; p.tile() }},
-	{"turn", turnParams, (*program).turn},
-	{"quantize", quantizeParams, func(p *program) { p.quantize(false) }},
-	{"narrow", "dst, x []float32, rows int", (*program).narrow},
-}
-
-func (p *program) x86() *x86 { return p.machine.(*x86) }
+// These are the fields of kernel.fastSet, for AVX2 and for AVX-512 with VNNI.
+// Their twins are in plain_fast_test.go.
+var (
+	int8Kernels = []kernel{
+		{"tileInt8", "c, start, bias, w, x []float32, k int", (*program).int8Tile},
+		{"turn", "turned, top, x, gain []float32, rows int", (*program).turn},
+		{"quantize", quantizeParams, func(p *program) { p.quantize(false) }},
+		{"transpose", "dst, src []float32, dstStride, srcStride int", (*program).transpose},
+	}
+	maddKernels = slices.Concat(int8Kernels, []kernel{{"limitPairs", "top, turned []float32, rows int", (*program).limitPairs}})
+	vnniKernels = slices.Concat(int8Kernels, []kernel{
+		{"tileBF16", tileParams, func(p *program) { p.machine = bf16Machine{p.x86()}; p.tile() }},
+		{"narrow", "dst, x []float32, rows int", (*program).narrow},
+	})
+)
 
 // bf16Machine multiplies pairs of bfloat16 where its x86 would multiply float32.
 type bf16Machine struct{ *x86 }
@@ -25,59 +29,112 @@ func (m bf16Machine) fma(dst, a, b vec) {
 		0xc0|int(dst&7<<3|b&7), b, a, dst)
 }
 
-// integers emits dst = a NAME b, where b is a register or an immediate.
-func (p *program) integers(name string, dst, a vec, b any) {
-	p.op(name, b, a, dst)
+// int8Tile covers a tile with the blocks that fit in the registers.
+func (p *program) int8Tile() {
+	rows, vectors := tileRows, 3
+	if p.width() == 32 {
+		rows, vectors = 4, 2
+		p.bits(15, 0x00010001)
+	}
+	for offset := 0; offset < rowBytes; offset += vectors * p.width() {
+		for row := 0; row < tileRows; row += rows {
+			p.int8Block(row, rows, offset, vectors)
+		}
+	}
 }
 
-func (p *program) int8Tile() {
-	const c, start, x, k, row, w reg = 0, 1, 2, 3, 4, 5
-	const input, weight, bias, t vec = 24, 27, 28, 29
+func (p *program) int8Block(firstRow, rows, offset, vectors int) {
+	const c, start, x, k, constants, w reg = 0, 1, 2, 3, 4, 5
+	input := vec(rows * vectors)
+	weight, bias, t := input+vec(vectors), input+vec(vectors)+1, input+vec(vectors)+2
 	eachSum := func(first func(r int), visit func(sum vec, r, i int)) {
-		for r := range tileRows {
-			first(r)
-			for i := range 3 {
-				visit(vec(3*r+i), r, i)
+		for r := range rows {
+			first(firstRow + r)
+			for i := range vectors {
+				visit(vec(vectors*r+i), firstRow+r, i)
 			}
 		}
 	}
-	broadcast := func(dst vec, from reg, element int) {
-		p.emit("VBROADCASTSS %d(%s), Z%d", 4*element, p.x86().r(from), dst)
-	}
-	loadInputs := func() {
-		for i := range 3 {
-			p.load(input+vec(i), x, 64*i)
+	broadcast := func(dst vec, from reg, element int) { p.op("VBROADCASTSS", p.at(from, 4*element), dst) }
+	loadInputs := func(row int) {
+		for i := range vectors {
+			p.load(input+vec(i), x, row*rowBytes+offset+i*p.width())
 		}
 	}
-	for r, name := range []string{"c", "start", "x", "k", "bias", "w"} {
-		p.param(reg(r), name)
+	dot := func(sum vec, _, i int) {
+		if p.width() == 64 {
+			p.op("VPDPBUSD", weight, input+vec(i), sum)
+			return
+		}
+		p.op("VPMADDUBSW", weight, input+vec(i), t)
+		p.op("VPMADDWD", vec(15), t, t) // by ones
+		p.op("VPADDD", t, sum, sum)
 	}
-	eachSum(func(int) {}, func(sum vec, r, _ int) { broadcast(sum, row, 2*tileRows+r) })
-	p.loop(k, 1, func() {
-		loadInputs()
-		eachSum(func(r int) { broadcast(weight, w, r) }, func(sum vec, _, i int) { p.integers("VPDPBUSD", sum, input+vec(i), weight) })
-		p.prefetch(w, 4096, false)
-		p.advance(w, 4*tileRows)
-		p.advance(x, rowBytes)
+	p.params0("c", "start", "x", "k", "bias", "w")
+	eachSum(func(int) {}, func(sum vec, r, _ int) { broadcast(sum, constants, 2*tileRows+r) })
+	p.loop(k, 2, func() {
+		for step := range 2 {
+			loadInputs(step)
+			eachSum(func(r int) { broadcast(weight, w, step*tileRows+r) }, dot)
+		}
+		if firstRow+offset == 0 {
+			p.prefetch(w, 4096, false)
+		}
+		p.advance(w, 2*4*tileRows)
+		p.advance(x, 2*rowBytes)
 	})
-	loadInputs() // the lanes' scales
+	loadInputs(0) // the lanes' scales
 	eachSum(func(r int) {
-		broadcast(bias, row, r)
-		broadcast(weight, row, tileRows+r)
+		broadcast(bias, constants, r)
+		broadcast(weight, constants, tileRows+r)
 	}, func(sum vec, r, i int) {
-		p.emit("VCVTDQ2PS Z%d, Z%[1]d", sum)
+		at := r*rowBytes + offset + i*p.width()
+		p.op("VCVTDQ2PS", sum, sum)
 		p.binary(mul, sum, sum, weight)
-		p.load(t, start, r*rowBytes+64*i)
+		p.load(t, start, at)
 		p.binary(add, t, t, bias)
 		p.fma(t, sum, input+vec(i))
-		p.store(t, c, r*rowBytes+64*i)
+		p.store(t, c, at)
 	})
 }
 
-func (p *program) bits(dst vec, value uint32) {
-	p.emit("MOVL $0x%08x, R15", value)
-	p.emit("VMOVD R15, X%d", dst)
-	p.op("VPBROADCASTD", fmt.Sprint("X", dst), dst)
+// transpose turns a square of vectors: by pairs, by fours, and then by 16 bytes at a time.
+func (p *program) transpose() {
+	const dst, src, dstStride, srcStride reg = 0, 1, 2, 3
+	n := vec(p.width() / 4)
+	p.params0("dst", "src", "dstStride", "srcStride")
+	p.shiftReg(dstStride, 2)
+	p.shiftReg(srcStride, 2)
+	for v := range n {
+		p.load(v, src, 0)
+		p.addReg(src, srcStride)
+	}
+	for v := vec(0); v < n; v += 2 {
+		p.op("VUNPCKLPS", v+1, v, n+v)
+		p.op("VUNPCKHPS", v+1, v, n+v+1)
+	}
+	for v := vec(0); v < n; v += 4 {
+		for i := range vec(2) {
+			p.op("VUNPCKLPD", n+v+i+2, n+v+i, v+2*i)
+			p.op("VUNPCKHPD", n+v+i+2, n+v+i, v+2*i+1)
+		}
+	}
+	name, even, odd, from, to := "VSHUFF32X4", 0x88, 0xdd, vec(0), n
+	if n == 8 {
+		name, even, odd = "VPERM2F128", 0x20, 0x31
+	}
+	for gap := vec(4); gap < n; gap, from, to = 2*gap, to, from {
+		for v := range n {
+			if v&gap == 0 {
+				p.op(name, even, from+v+gap, from+v, to+v)
+				p.op(name, odd, from+v+gap, from+v, to+v+gap)
+			}
+		}
+	}
+	for v := range n {
+		p.store(from+v, dst, 0)
+		p.addReg(dst, dstStride)
+	}
 }
 
 func (p *program) narrow() {

@@ -14,9 +14,9 @@ type kernel struct {
 	body         func(*program)
 }
 
-const tileParams = "c, start, bias, w, x, next []float32, rowStride, step, k int"
+const tileParams = "c, start, bias, w, x, next []float32, rowStride, step, k, nextStep int"
 
-// kernels is in the order of the fields of kernel.set. Each one's definition
+// kernels are the fields of kernel.set. Each one's definition
 // is its twin in plain.go.
 var kernels = []kernel{
 	{"tile", tileParams, (*program).tile},
@@ -56,7 +56,7 @@ func (p *program) tile() {
 }
 
 func (p *program) block(firstRow, offset int) {
-	const c, cStride, x, k, rowStride, step, other, w reg = 0, 1, 2, 3, 4, 5, 6, 7
+	const c, cStride, x, k, rowStride, step, other, w, nextStep reg = 0, 1, 2, 3, 4, 5, 6, 7, 11
 	rows, vectors := p.shape()
 	sum := func(row, i int) vec { return vec(row*vectors + i) }
 	input, weight := sum(rows, 0), sum(rows+1, 0)
@@ -98,6 +98,7 @@ func (p *program) block(firstRow, offset int) {
 			}
 		})
 		p.param(other, "next")
+		stride(nextStep, "nextStep")
 	}
 	stride(rowStride, "rowStride")
 	stride(step, "step")
@@ -124,7 +125,7 @@ func (p *program) block(firstRow, offset int) {
 			}
 			if !p.double {
 				p.prefetch(other, 0, false)
-				p.advance(other, 4)
+				p.addReg(other, nextStep)
 			}
 		}
 		p.nextColumn(w, step)

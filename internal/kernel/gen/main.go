@@ -5,6 +5,7 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"go/format"
 	"log"
 	"math"
 	"os"
@@ -79,8 +80,8 @@ type file struct {
 	double bool
 }
 
-func (f *file) emit(format string, args ...any) {
-	fmt.Fprintf(&f.Buffer, "\t"+format+"\n", args...)
+func (f *file) emit(line string, args ...any) {
+	fmt.Fprintf(&f.Buffer, "\t"+line+"\n", args...)
 }
 
 func (f *file) label() string {
@@ -135,7 +136,7 @@ func write(name, arch, kind string, kernels []kernel, f *file, m machine) error 
 		k.body(&program{m, f, locations})
 		m.leave()
 		fmt.Fprintf(&declarations, "\n//go:noescape\nfunc %s%s(%s)\n", k.name, name, k.params)
-		fmt.Fprintf(&fields, "\t%s%s,\n", k.name, name)
+		fmt.Fprintf(&fields, "%s: %[1]s%s,\n", k.name, name)
 	}
 	f.WriteString("\n")
 	for i, value := range f.pool {
@@ -144,19 +145,23 @@ func write(name, arch, kind string, kernels []kernel, f *file, m machine) error 
 	fmt.Fprintf(&f.Buffer, "GLOBL pool<>(SB), RODATA|NOPTR, $%d\n", 4*len(f.pool))
 
 	lower := strings.ToLower(name)
-	source := fmt.Sprintf("%spackage kernel\n\nvar %s = %s{\n\t%[2]q,\n%[4]s}\n%s", header, lower, kind, &fields, &declarations)
-	if err := os.WriteFile(lower+"_"+arch+".go", []byte(source), 0o644); err != nil {
+	source, err := format.Source(fmt.Appendf(nil, "%spackage kernel\n\nvar %s = %s{\nname: %[2]q,\n%[4]s}\n%s", header, lower, kind, &fields, &declarations))
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(lower+"_"+arch+".go", source, 0o644); err != nil {
 		return err
 	}
 	return os.WriteFile(lower+"_"+arch+".s", f.Bytes(), 0o644)
 }
 
 func main() {
-	avx2, avx512, vnni, amx, neon := &x86{bytes: 32}, &x86{bytes: 64}, &x86{bytes: 64}, &x86{bytes: 64}, &arm{}
+	madd, avx2, avx512, vnni, amx, neon := &x86{bytes: 32}, &x86{bytes: 32}, &x86{bytes: 64}, &x86{bytes: 64}, &x86{bytes: 64}, &arm{}
 	for _, err := range []error{
 		write("AVX2", "amd64", "set", kernels, &avx2.file, avx2),
 		write("AVX512", "amd64", "set", kernels, &avx512.file, avx512),
-		write("VNNI", "amd64", "fastSet", fastKernels, &vnni.file, vnni),
+		write("MADD", "amd64", "fastSet", maddKernels, &madd.file, madd),
+		write("VNNI", "amd64", "fastSet", vnniKernels, &vnni.file, vnni),
 		write("AMX", "amd64", "tileSet", amxKernels, &amx.file, amx),
 		write("NEON", "arm64", "set", kernels, &neon.file, neon),
 	} {

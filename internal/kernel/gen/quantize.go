@@ -1,14 +1,8 @@
 package main
 
-import (
-	"fmt"
-	"math"
-)
+import "math"
 
-const (
-	turnParams     = "turned, top, x, gain []float32, rows int"
-	quantizeParams = "dst, turned, top []float32, rows int"
-)
+const quantizeParams = "dst, turned, top []float32, rows int"
 
 // hadamard transforms the vectors 0 to n-1, and returns where the results are. It also uses vector n.
 func (p *program) hadamard(n int) []vec {
@@ -92,6 +86,22 @@ func (p *program) turn() {
 	p.store(top, to, 0)
 }
 
+func (p *program) limitPairs() {
+	const top, turned, rows reg = 0, 1, 2
+	const largest, size, sum vec = 0, 1, 2
+	p.params0("top", "turned", "rows")
+	p.load(largest, top, 0)
+	p.bits(size, math.MaxInt32)
+	p.loop(rows, 2, func() {
+		p.load(sum, turned, 0)
+		p.op("VADDPS", p.at(turned, p.width()), sum, sum)
+		p.op("VANDPS", size, sum, sum)
+		p.op("VPMAXUD", sum, largest, largest)
+		p.advance(turned, 2*p.width())
+	})
+	p.store(largest, top, 0)
+}
+
 // quantize gives bytes that are signed, or else 128 too large.
 func (p *program) quantize(signed bool) {
 	const dst, turned, top, rows reg = 0, 1, 2, 3
@@ -110,11 +120,11 @@ func (p *program) quantize(signed bool) {
 			p.load(t, turned, row*p.width())
 			p.op("VFMADD213PS", round, inverse, t)
 			if row == 0 {
-				p.integers("VPSUBD", sum, t, c)
+				p.op("VPSUBD", c, t, sum)
 				continue
 			}
-			p.integers("VPSLLD", t, t, fmt.Sprint("$", 8*row))
-			p.integers("VPADDD", sum, sum, t)
+			p.op("VPSLLD", 8*row, t, t)
+			p.op("VPADDD", t, sum, sum)
 		}
 		if signed {
 			p.op("VXORPS", signs, sum, sum)
