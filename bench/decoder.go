@@ -26,21 +26,22 @@ func prose(number, tokens int) []string {
 	return text
 }
 
+func text(number, tokens int) []string { return []string{strings.Join(prose(number, tokens), "")} }
+
 // decoder times a Qwen3 network on long texts.
 func decoder(ctx context.Context) error {
-	folder := cmp.Or(*qwen, inWork("qwen3-shape"))
-	if err := provide(ctx, folder); err != nil {
+	folder, err := qwenFolder(ctx)
+	if err := errors.Join(err, installOllama(ctx)); err != nil {
 		return err
 	}
 	f := field{ctx: ctx, model: folder}
 	defer f.close()
 	alone := func(name string) contender { return f.peer(name).batched(func([]string) int { return 1 }) }
 	// Each of ours runs beside the peers that it is compared with.
-	all := []contender{f.ours(false), alone("st-float32"), alone("st-bfloat16"), f.ours(true), alone("ollama")}
+	all := []contender{f.ours(false), alone("torch-float32"), alone("torch-bfloat16"), f.ours(true), alone("ollama")}
 	if f.err != nil {
 		return f.err
 	}
-	text := func(number, tokens int) []string { return []string{strings.Join(prose(number, tokens), "")} }
 	if _, err := race([][]string{text(0, 64)}, all...); err != nil { // warms up
 		return err
 	}
@@ -55,11 +56,28 @@ func decoder(ctx context.Context) error {
 			fmt.Printf("| %s | %.2f | %.2f× | %.2f× | %s |\n", name, s[i].Seconds/turns, s[i].Seconds/exact.Seconds, s[i].Seconds/fast.Seconds, s[i].cosines(exact))
 		}
 	}
+	return nil
+}
 
+// long times a Qwen3 network on a pair that shares its first half, and on one very long text.
+func long(ctx context.Context) error {
+	folder, err := qwenFolder(ctx)
+	if err != nil {
+		return err
+	}
+	f := field{ctx: ctx, model: folder}
+	defer f.close()
+	all := []contender{f.ours(false), f.peer("torch-float32").batched(func([]string) int { return 1 })}
+	if f.err != nil {
+		return f.err
+	}
+	if _, err := race([][]string{text(0, 64)}, all...); err != nil { // warms up
+		return err
+	}
 	words := prose(4, 2048)
 	before := strings.Join(words, "")
 	words[len(words)/2] = " secret"
-	s, err := race([][]string{{before, strings.Join(words, "")}}, all[:2]...)
+	s, err := race([][]string{{before, strings.Join(words, "")}}, all...)
 	if err != nil {
 		return err
 	}
@@ -78,13 +96,16 @@ func decoder(ctx context.Context) error {
 	return nil
 }
 
-// provide makes the default model and installs Ollama, where they are missing.
-func provide(ctx context.Context, folder string) error {
-	if _, err := os.Stat(filepath.Join(folder, "model.safetensors")); err != nil && *qwen == "" {
-		if _, err := output(ctx, *python, "scripts/qwen_model.py", folder); err != nil {
-			return err
-		}
+// qwenFolder makes the default model, if it is missing.
+func qwenFolder(ctx context.Context) (folder string, err error) {
+	folder = cmp.Or(*qwen, inWork("qwen3-shape"))
+	if _, missing := os.Stat(filepath.Join(folder, "model.safetensors")); missing != nil && *qwen == "" {
+		_, err = output(ctx, *python, "scripts/qwen_model.py", folder)
 	}
+	return folder, err
+}
+
+func installOllama(ctx context.Context) error {
 	if _, err := exec.LookPath("ollama"); err == nil {
 		return nil
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/traitvec/traitvec/dataset"
+	"github.com/traitvec/traitvec/internal/kernel"
 )
 
 // A corpus is distinct lines, sorted by their number of tokens.
@@ -46,27 +47,46 @@ func every(n int, lines []string) (some []string) {
 	return some
 }
 
-// encoder measures throughput on the lines that edits changed.
-func encoder(ctx context.Context) error {
+// readCorpus takes an even sample of the lines that the edits changed.
+func readCorpus(ctx context.Context) (corpus, error) {
+	c := corpus{length: map[string]int{}}
 	pairs, err := dataset.ReadPairs(ctx, *edits, dataset.Options{})
 	if err != nil {
-		return err
+		return c, err
 	}
-	c := corpus{length: map[string]int{}}
 	for _, p := range pairs {
 		c.lines = append(c.lines, changedLines(p)...)
 	}
 	if len(c.lines) == 0 {
-		return fmt.Errorf("%s changes no line", *edits)
+		return c, fmt.Errorf("%s changes no line", *edits)
 	}
 	slices.Sort(c.lines)
 	c.lines = slices.Compact(c.lines)
-	c.lines = every(*shrink*(1+len(c.lines)/2500), c.lines)
+	c.lines = every(*shrink*(1+len(c.lines)/550), c.lines)
+	return c, nil
+}
 
-	f := field{ctx: ctx, model: *model}
+// An entrant is a contender with a name, and at last its total.
+type entrant struct {
+	name string
+	run  contender
+	sample
+}
+
+// encoder measures a model's throughput on the lines that edits changed.
+func encoder(ctx context.Context, model string) error {
+	c, err := readCorpus(ctx)
+	if err != nil {
+		return err
+	}
+	f := field{ctx: ctx, model: model}
 	defer f.close()
-	exact, fast := f.ours(false), f.ours(true)
-	peers := []peer{f.peer("st-float32"), f.peer("st-bfloat16"), f.peer("onnx-float32"), f.peer("onnx-int8")}
+	exact, fast := &entrant{name: "traitvec, exact", run: f.ours(false)}, &entrant{name: "traitvec, fast", run: f.ours(true)}
+	ours := []*entrant{exact, fast}
+	if model == readerName {
+		ours = append(ours, f.slowerKernels()...)
+	}
+	peers := []peer{f.peer("torch-float32"), f.peer("onnx-float32"), f.peer("torch-bfloat16"), f.peer("onnx-int8")}
 	if f.err != nil {
 		return f.err
 	}
@@ -83,52 +103,70 @@ func encoder(ctx context.Context) error {
 		c.length[line] = facts.Lengths[i]
 	}
 	slices.SortStableFunc(c.lines, func(a, b string) int { return c.length[a] - c.length[b] })
-	trials := c.parts(24)
-	trial := trials[len(trials)/2]
-	tuned, batches := make([]contender, len(peers)), make([]int, len(peers))
-	for i, p := range peers {
-		if tuned[i], batches[i], err = c.tune(p, trial); err != nil {
+	trials := c.parts(8)
+	var others []*entrant
+	for i, name := range []string{"PyTorch, float32", "ONNX Runtime, float32", "PyTorch, bfloat16", "ONNX Runtime, dynamic int8"} {
+		run, tokens, err := c.tune(peers[i], trials[len(trials)/2])
+		if err != nil {
 			return err
 		}
+		others = append(others, &entrant{name: fmt.Sprintf("%s (%d tokens a batch)", name, tokens), run: run})
 	}
-	if _, err := race([][]string{trial}, exact, fast); err != nil { // warms up
+	if err := enter([][]string{c.lines[len(c.lines)-1:]}, ours); err != nil { // warms up
 		return err
 	}
 
-	// Each of ours runs between the peers that it is compared with.
 	flops := 2 * facts.Weights
-	s, err := race(c.parts(8), tuned[0], linearRate(flops), exact, tileRate(flops), tuned[2], tuned[1], fast, tuned[3])
-	if err != nil {
+	limits := []*entrant{{name: "Our kernel alone, on one matrix", run: linearRate(flops, false)}, {name: "One tile in the first-level cache", run: tileRate(flops)}}
+	fastLimit := &entrant{name: "Our int8 kernel alone, on one matrix", run: linearRate(flops, true)}
+	// Each of ours runs between those that it is compared with.
+	if err := enter(c.parts(8), slices.Concat([]*entrant{others[0], limits[0], exact, limits[1], others[1], others[2], fast, fastLimit, others[3]}, ours[2:])); err != nil {
 		return err
 	}
-	ours, oursFast := s[2], s[6]
-	table(fmt.Sprintf("%d lines, %.0f tokens", len(c.lines), ours.Tokens), "Tokens/s", "Exact is faster by", "Fast is faster by", "Median cosine to exact", "Least")
-	row := func(name string, s sample) {
-		fmt.Printf("| %s | %.0f | %.2f× | %.2f× | %s |\n", name, s.rate(), ours.rate()/s.rate(), oursFast.rate()/s.rate(), s.cosines(ours))
+	table(fmt.Sprintf("%s: %d lines, %.0f tokens", model, len(c.lines), exact.Tokens), "Tokens/s", "Exact is faster by", "Fast is faster by", "Median cosine to exact", "Least")
+	for _, e := range slices.Concat(ours, others) {
+		fmt.Printf("| %s | %.0f | %.2f× | %.2f× | %s |\n", e.name, e.rate(), exact.rate()/e.rate(), fast.rate()/e.rate(), e.cosines(exact.sample))
 	}
-	row("traitvec, exact", ours)
-	row("traitvec, fast", oursFast)
-	for i, name := range []string{"sentence-transformers, float32", "sentence-transformers, bfloat16", "ONNX Runtime, float32", "ONNX Runtime, dynamic int8"} {
-		row(fmt.Sprintf("%s (%d tokens a batch)", name, batches[i]), []sample{s[0], s[5], s[4], s[7]}[i])
+	table("Matrix products, all cores", "Billion operations/s", "As tokens/s", "Share that exact, or fast, reaches")
+	for i, e := range append(limits, fastLimit) {
+		fmt.Printf("| %s | %.0f | %.0f | %.0f%% |\n", e.name, e.rate()*flops/1e9, e.rate(), 100*ours[i/len(limits)].rate()/e.rate())
 	}
-	table("Float32 matrix products, all cores", "GFLOP/s", "As tokens/s", "Share that exact reaches")
-	for i, name := range []string{"In exact embedding", "Our kernel alone, on one matrix", "One tile in the first-level cache (the ceiling)"} {
-		rate := []sample{ours, s[1], s[3]}[i].rate()
-		fmt.Printf("| %s | %.0f | %.0f | %.0f%% |\n", name, rate*flops/1e9, rate, 100*ours.rate()/rate)
+	return nil
+}
+
+// slowerKernels are ours as lesser processors run it, as far as this one can stand in for them.
+func (f *field) slowerKernels() (some []*entrant) {
+	if kernel.HasTiles() {
+		some = append(some, &entrant{name: "traitvec, fast, without AMX", run: f.oursOn("avx512", "fast")})
 	}
-	if err := cores(c.parts(8), exact, tileRate(flops)); err != nil {
-		return err
+	if kernel.Name() == "avx512" {
+		for _, precision := range []string{"exact", "fast"} {
+			some = append(some, &entrant{name: "traitvec, " + precision + ", AVX2 alone", run: f.oursOn("avx2", precision)})
+		}
 	}
-	return c.growth(ctx)
+	return some
+}
+
+// enter races the entrants, and gives each its total.
+func enter(inputs [][]string, entrants []*entrant) error {
+	var all []contender
+	for _, e := range entrants {
+		all = append(all, e.run)
+	}
+	totals, err := race(inputs, all...)
+	for i, total := range totals {
+		entrants[i].sample = total
+	}
+	return err
 }
 
 // tune finds the number of tokens in a batch with which a peer is fastest on the trial.
 func (c corpus) tune(p peer, trial []string) (best contender, tokens int, _ error) {
-	if err := p(trial, 32, &sample{}); err != nil { // warms up
+	if err := p(trial[:1+len(trial)/4], 32, &sample{}); err != nil { // warms up
 		return nil, 0, err
 	}
 	least := math.Inf(1)
-	for _, n := range []int{256, 512, 1024, 2048} {
+	for _, n := range []int{512, 1024, 2048} {
 		run := p.batched(func(lines []string) int { return 1 + n*len(lines)/c.tokens(lines) })
 		s, err := run(trial)
 		if err != nil {
@@ -141,36 +179,43 @@ func (c corpus) tune(p peer, trial []string) (best contender, tokens int, _ erro
 	return best, tokens, nil
 }
 
-// cores compares one core with two, for embedding and for the ceiling.
-func cores(inputs [][]string, exact, ceiling contender) error {
+// growth compares one core with two, for the reader, and a small input with ten times its lines, for the encoder.
+func growth(ctx context.Context) error {
+	c, err := readCorpus(ctx)
+	if err != nil {
+		return err
+	}
+	f := field{ctx: ctx, model: readerName}
+	defer f.close()
+	all := []*entrant{{name: "traitvec, exact", run: f.ours(false)}, {name: "traitvec, fast", run: f.ours(true)}}
+	if f.err != nil {
+		return f.err
+	}
 	on := func(n int, run contender) contender {
 		return func(lines []string) (sample, error) {
 			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(n))
 			return run(lines)
 		}
 	}
-	s, err := race(inputs, on(1, exact), on(2, exact), on(1, ceiling), on(2, ceiling))
-	if err != nil {
+	lines := every(2, c.lines)
+	if err := enter([][]string{{strings.Repeat("word ", 150)}}, all); err != nil { // warms up
 		return err
 	}
-	table("Tokens/s", "One core", "Two cores", "Ratio")
-	for i, name := range []string{"traitvec, exact", "The ceiling"} {
-		one, two := s[2*i].rate(), s[2*i+1].rate()
-		fmt.Printf("| %s | %.0f | %.0f | %.2f× |\n", name, one, two, two/one)
-	}
-	return nil
-}
-
-// growth runs the command embed on a small input, and on ten times its lines.
-func (c corpus) growth(ctx context.Context) error {
-	large := every(8, c.lines)
-	table("`traitvec embed`, cold", "Tokens", "Seconds", "Peak MB")
-	for _, lines := range [][]string{every(10, large), large} {
-		s, err := coldEmbed(ctx, *model, lines)
+	table("The reader's tokens/s", "One core", "Two cores", "Ratio")
+	for _, e := range all {
+		s, err := race(slices.Collect(slices.Chunk(lines, 1+len(lines)/3)), on(1, e.run), on(2, e.run))
 		if err != nil {
 			return err
 		}
-		fmt.Printf("| %d lines | %d | %.2f | %.0f |\n", len(lines), c.tokens(lines), s.Seconds, s.Megabytes)
+		fmt.Printf("| %s | %.0f | %.0f | %.2f× |\n", e.name, s[0].rate(), s[1].rate(), s[1].rate()/s[0].rate())
+	}
+	table("`traitvec embed`, cold", "Seconds", "Peak MB")
+	for _, some := range [][]string{every(10, lines), lines} {
+		s, err := coldEmbed(ctx, *model, some)
+		if err != nil {
+			return err
+		}
+		fmt.Printf("| %d lines | %.2f | %.0f |\n", len(some), s.Seconds, s.Megabytes)
 	}
 	return nil
 }

@@ -10,12 +10,15 @@ import (
 	"github.com/traitvec/traitvec/internal/kernel"
 )
 
-// linearRate applies one matrix, of the shape of the default model's largest, over and over.
-func linearRate(flopsPerToken float64) contender {
-	l := kernel.Linear{In: 768, Out: 3072, W: random(768 * 3072)}
-	return repeat(float64(2*len(l.W)*kernel.Span*kernel.Lanes)/flopsPerToken, func() func() {
-		x, dst := kernel.Panels{Data: random(kernel.Span * l.In * kernel.Lanes), Features: l.In}, kernel.Panels{}
-		dst.Resize(kernel.Span, l.Out)
+// linearRate applies one matrix over and over, in the shape and batch that suit the precision.
+func linearRate(flopsPerToken float64, fast bool) contender {
+	l, panels := kernel.Linear{In: 768, Out: 3072, W: random(768 * 3072)}, kernel.Span
+	if fast && kernel.HasInt8() {
+		l, panels = l.Int8(kernel.Part{In: 768, Out: 768}), 4
+	}
+	return repeat(float64(2*l.In*l.Out*panels*kernel.Lanes)/flopsPerToken, func() func() {
+		x, dst := l.Prepare(new(kernel.Panels), kernel.Panels{Data: random(panels * l.In * kernel.Lanes), Features: l.In}, 1), kernel.Panels{}
+		dst.Resize(panels, l.Out)
 		return func() { l.Apply(dst, x, 1) }
 	})
 }

@@ -1,7 +1,8 @@
 """Embed texts with a peer, on all cores: peers.py PEER MODEL WORK.
 
-PEER is st-float32, st-bfloat16, onnx-float32, onnx-int8 or ollama. Exports of the
-model are made once, and kept in the folder WORK.
+PEER is torch-float32, torch-bfloat16, onnx-float32, onnx-int8 or ollama. The torch peers
+are sentence-transformers or, if MODEL is "reader", transformers. Exports of the model are
+made once, and kept in the folder WORK.
 
 Each line of the input is {"texts", "batch"}, and is answered with {"seconds", "tokens",
 "vectors"}. The time is from strings to normalized embeddings. Tokens include the special
@@ -17,6 +18,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import dataclass
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
@@ -24,6 +26,7 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from reader_peer import ReaderGraph, reader_tokenizer
 from sentence_transformers import SentenceTransformer
 
 HOST = "127.0.0.1"
@@ -31,21 +34,23 @@ HOST = "127.0.0.1"
 OLLAMA_CONTEXT = 2304
 
 Embed = Callable[[list[str], int], NDArray[np.float32]]
+Run = Callable[[NDArray[np.int64], NDArray[np.int64]], NDArray[np.float32]]
+
+
+@dataclass
+class Model:
+    """A graph from ids and a mask to embeddings, and the library's own way to run it."""
+
+    graph: Any
+    token_ids: Callable[[list[str]], list[list[int]]]
+    padding: int
+    embed: Embed | None = None
 
 
 def cores() -> int:
     if sys.platform == "linux":
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
-
-
-def torch_peer(model: Any) -> Embed:
-    def embed(texts: list[str], batch: int) -> NDArray[np.float32]:
-        return np.asarray(
-            model.encode(texts, batch_size=batch, normalize_embeddings=True)
-        )
-
-    return embed
 
 
 class Pooled(torch.nn.Module):
@@ -60,6 +65,49 @@ class Pooled(torch.nn.Module):
         return torch.nn.functional.normalize((hidden * mask.unsqueeze(-1)).sum(1))
 
 
+def load(name: str, dtype: torch.dtype) -> Model:
+    if name == "reader":
+        return Model(ReaderGraph(dtype).eval(), reader_tokenizer(), 0)
+    model: Any = SentenceTransformer(name, device="cpu", model_kwargs={"dtype": dtype})
+
+    def token_ids(texts: list[str]) -> list[list[int]]:
+        encoded = model.tokenizer(texts, truncation=True, max_length=model.max_seq_length)
+        return list(encoded["input_ids"])
+
+    def embed(texts: list[str], batch: int) -> NDArray[np.float32]:
+        return np.asarray(model.encode(texts, batch_size=batch, normalize_embeddings=True))
+
+    return Model(Pooled(model[0].auto_model).eval(), token_ids, model.tokenizer.pad_token_id, embed)
+
+
+def pad(model: Model, rows: list[list[int]]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    lengths = np.array([len(row) for row in rows])
+    mask = np.arange(lengths.max()) < lengths[:, None]
+    padded = np.full(mask.shape, model.padding, np.int64)
+    padded[mask] = np.concatenate(rows)
+    return padded, mask.astype(np.int64)
+
+
+def in_batches(model: Model, run: Run) -> Embed:
+    """Batch texts of like lengths, as sentence-transformers does."""
+
+    def embed(texts: list[str], batch: int) -> NDArray[np.float32]:
+        ids = model.token_ids(texts)
+        order = np.argsort([len(row) for row in ids], kind="stable")
+        parts = [run(*pad(model, [ids[i] for i in order[start : start + batch]])) for start in range(0, len(order), batch)]
+        return np.asarray(np.concatenate(parts)[np.argsort(order)])
+
+    return embed
+
+
+def torch_peer(model: Model) -> Embed:
+    def run(ids: NDArray[np.int64], mask: NDArray[np.int64]) -> NDArray[np.float32]:
+        with torch.inference_mode():
+            return np.asarray(model.graph(torch.from_numpy(ids), torch.from_numpy(mask)).numpy())
+
+    return model.embed or in_batches(model, run)
+
+
 def made(path: Path, write: Callable[[Path], object]) -> Path:
     """Write a file, whole or not at all, unless it is there."""
     if not path.exists():
@@ -69,13 +117,13 @@ def made(path: Path, write: Callable[[Path], object]) -> Path:
     return path
 
 
-def export(model: Any, path: Path) -> None:
+def export(model: Model, path: Path) -> None:
     # The example has padding, so that the trace keeps the attention mask.
-    example = model.tokenizer(["a short text", "a"], padding=True, return_tensors="pt")
+    example = pad(model, model.token_ids(["a short text", "a"]))
     axes = {0: "batch", 1: "tokens"}
     torch.onnx.export(
-        Pooled(model[0].auto_model).eval(),
-        (example["input_ids"], example["attention_mask"]),
+        model.graph,
+        tuple(map(torch.from_numpy, example)),
         str(path),
         input_names=["ids", "mask"],
         output_names=["embedding"],
@@ -85,7 +133,7 @@ def export(model: Any, path: Path) -> None:
     )
 
 
-def onnx_peer(model: Any, stem: Path, int8: bool) -> Embed:
+def onnx_peer(model: Model, stem: Path, int8: bool) -> Embed:
     import onnxruntime
     from onnxruntime.quantization import quantize_dynamic
 
@@ -96,21 +144,7 @@ def onnx_peer(model: Any, stem: Path, int8: bool) -> Embed:
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
     options.intra_op_num_threads = cores()
     session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
-
-    def embed(texts: list[str], batch: int) -> NDArray[np.float32]:
-        ids = token_ids(model, texts)
-        order = np.argsort([len(row) for row in ids], kind="stable")
-        parts = []
-        for start in range(0, len(order), batch):
-            rows = [ids[i] for i in order[start : start + batch]]
-            lengths = np.array([len(row) for row in rows])
-            mask = np.arange(lengths.max()) < lengths[:, None]
-            padded = np.full(mask.shape, model.tokenizer.pad_token_id, np.int64)
-            padded[mask] = np.concatenate(rows)
-            parts += session.run(None, {"ids": padded, "mask": mask.astype(np.int64)})
-        return np.asarray(np.concatenate(parts)[np.argsort(order)])
-
-    return embed
+    return in_batches(model, lambda ids, mask: session.run(None, {"ids": ids, "mask": mask})[0])
 
 
 def ollama_peer(folder: str, stem: Path, stack: ExitStack) -> Embed:
@@ -160,15 +194,10 @@ def ollama_peer(folder: str, stem: Path, stack: ExitStack) -> Embed:
     return embed
 
 
-def token_ids(model: Any, texts: list[str]) -> list[list[int]]:
-    encoded = model.tokenizer(texts, truncation=True, max_length=model.max_seq_length)
-    return list(encoded["input_ids"])
-
-
-def answer(model: Any, embed: Embed, texts: list[str], batch: int) -> dict[str, Any]:
-    lengths = [len(ids) for ids in token_ids(model, texts)]
+def answer(model: Model, embed: Embed, texts: list[str], batch: int) -> dict[str, Any]:
+    lengths = [len(ids) for ids in model.token_ids(texts)]
     if batch == 0:
-        layers = model[0].auto_model.encoder.layer.parameters()
+        layers = model.graph.network.encoder.layer.parameters()
         return {
             "lengths": lengths,
             "weights": sum(p.numel() for p in layers if p.ndim == 2),
@@ -184,13 +213,13 @@ def main(peer: str, name: str, work: str) -> None:
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
     torch.set_num_threads(cores())
-    dtype = torch.float32 if peer.startswith(("st-float32", "onnx")) else torch.bfloat16
-    model = SentenceTransformer(name, device="cpu", model_kwargs={"dtype": dtype})
+    dtype = torch.float32 if peer.startswith(("torch-float32", "onnx")) else torch.bfloat16
+    model = load(name, dtype)
     stem = Path(work).resolve() / Path(name).name
     with ExitStack() as stack:
         peers: dict[str, Callable[[], Embed]] = {
-            "st-float32": lambda: torch_peer(model),
-            "st-bfloat16": lambda: torch_peer(model),
+            "torch-float32": lambda: torch_peer(model),
+            "torch-bfloat16": lambda: torch_peer(model),
             "onnx-float32": lambda: onnx_peer(model, stem, int8=False),
             "onnx-int8": lambda: onnx_peer(model, stem, int8=True),
             "ollama": lambda: ollama_peer(name, stem, stack),

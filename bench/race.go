@@ -17,6 +17,7 @@ import (
 
 	"github.com/traitvec/traitvec/embed"
 	"github.com/traitvec/traitvec/embed/local"
+	"github.com/traitvec/traitvec/internal/reader"
 )
 
 // A sample is what one turn measured, or the sum of several. What was not measured is zero.
@@ -62,9 +63,12 @@ func race(inputs [][]string, contenders ...contender) ([]sample, error) {
 	return totals, nil
 }
 
+const readerName = "reader"
+
 // A field holds the contenders that stay loaded between turns.
 type field struct {
 	ctx   context.Context
+	// model is a hub name, a folder or readerName.
 	model string
 	// err is the first failure to open one.
 	err     error
@@ -82,7 +86,11 @@ func (f *field) ours(fast bool) contender {
 	if f.err != nil {
 		return nil
 	}
-	e, err := local.Open(f.ctx, local.Options{Model: f.model, Fast: fast})
+	o := local.Options{Model: f.model, Fast: fast}
+	if f.model == readerName {
+		o.Model, o.Revision, o.Pooling = reader.Model, reader.Revision, local.Reader
+	}
+	e, err := local.Open(f.ctx, o)
 	if f.err = err; err != nil {
 		return nil
 	}
@@ -104,13 +112,39 @@ func (f *field) ours(fast bool) contender {
 // A peer sends a request to a running bench/peers.py, and decodes its reply.
 type peer func(texts []string, batch int, reply any) error
 
-// peer starts one of bench/peers.py. It is suspended after each reply, so its
-// threads may spin as they like in its own turns, and cannot in the others'.
+// peer starts one of bench/peers.py.
 func (f *field) peer(name string) peer {
+	return f.start(name, *python, "bench/peers.py", name, f.model, *work)
+}
+
+// oursOn is ours with other kernels, which takes a process of its own.
+func (f *field) oursOn(kernels, precision string) contender {
+	return f.start(kernels, "env", "TRAITVEC_KERNELS="+kernels, os.Args[0], "-model", f.model, "-serve", precision).batched(func([]string) int { return 1 })
+}
+
+// answer is the other end of oursOn.
+func answer(ctx context.Context, fast bool) error {
+	f := field{ctx: ctx, model: *model}
+	defer f.close()
+	run, requests := f.ours(fast), json.NewDecoder(os.Stdin)
+	for f.err == nil {
+		var request struct{ Texts []string }
+		if err := requests.Decode(&request); err != nil {
+			return err
+		}
+		s, err := run(request.Texts)
+		f.err = errors.Join(err, json.NewEncoder(os.Stdout).Encode(s))
+	}
+	return f.err
+}
+
+// start runs a peer. It is suspended after each reply, so its threads may spin
+// as they like in its own turns, and cannot in the others'.
+func (f *field) start(name string, args ...string) peer {
 	if f.err != nil {
 		return nil
 	}
-	cmd := exec.CommandContext(f.ctx, *python, "bench/peers.py", name, f.model, *work)
+	cmd := exec.CommandContext(f.ctx, args[0], args[1:]...)
 	signal := func(s syscall.Signal) error { return syscall.Kill(-cmd.Process.Pid, s) }
 	cmd.Cancel = func() error { return signal(syscall.SIGKILL) }
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}

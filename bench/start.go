@@ -9,15 +9,18 @@ import (
 
 	"github.com/traitvec/traitvec/embed"
 	"github.com/traitvec/traitvec/embed/local"
+	"github.com/traitvec/traitvec/internal/reader"
 	"github.com/traitvec/traitvec/traits"
 )
 
-const firstEmbedding = `import sys, sentence_transformers as st
-st.SentenceTransformer(sys.argv[1], device="cpu").encode(["Ask before you read a private file."])`
+// firstAnswer leaves out the adapter, which would only add to the peer's time.
+const firstAnswer = `import sys, torch, transformers as t
+pair = t.AutoTokenizer.from_pretrained(sys.argv[1])("Ask before you read a private file.", sys.argv[2], return_tensors="pt")
+with torch.inference_mode(): t.AutoModelForSequenceClassification.from_pretrained(sys.argv[1])(**pair)`
 
-// start times whole processes, on the model of the shipped traits' first version, with its files in the page cache.
+// start times whole processes, on the shipped traits, with the models' files in the page cache.
 func start(ctx context.Context) error {
-	v, err := traits.Load("data-seeking@1")
+	v, err := traits.Load("data-seeking@2")
 	if err != nil {
 		return err
 	}
@@ -26,36 +29,42 @@ func start(ctx context.Context) error {
 		return err
 	}
 	full, passages := inWork("full-cache"), 100_000 / *shrink
-	defer func() { _ = os.RemoveAll(full) }() // it takes 3.7 GB
+	defer func() { _ = os.RemoveAll(full) }()
 	filler := embed.Cached(noise(e.Identity()), embed.CacheOptions{Dir: full})
 	for first := 0; first < passages; first += 5000 {
 		if _, err := filler.Embed(ctx, numbered(first, min(first+5000, passages))); err != nil {
 			return err
 		}
 	}
-	score := func(cache string) contender {
+	score := func(cache string, args ...string) contender {
 		return func([]string) (sample, error) {
-			return cold(ctx, cache, "score", "--trait", "all@1", "examples/edit/before.md", "examples/edit/after.md")
+			return cold(ctx, cache, append([]string{"score", "examples/edit/before.md", "examples/edit/after.md", "--trait"}, args...)...)
 		}
 	}
 	// The timed peer is offline, so that the hub's latency is not charged to it.
-	offline := func([]string) (sample, error) {
-		return script(ctx, "bench/measure.py", "env", "HF_HUB_OFFLINE=1", *python, "-c", firstEmbedding, v.Embedder.Model)
+	peer := func(offline string) contender {
+		return func([]string) (sample, error) {
+			return script(ctx, "bench/measure.py", "env", "HF_HUB_OFFLINE="+offline, *python, "-c", firstAnswer, reader.Model, reader.SharedClaim)
+		}
 	}
-	if _, err := output(ctx, *python, "-c", firstEmbedding, v.Embedder.Model); err != nil {
-		return err
+	all := []*entrant{
+		{name: "transformers gives its first answer", run: peer("0")},
+		{name: "`traitvec score --trait all`, one line", run: score(inWork("cache"), "all")},
+		{name: fmt.Sprintf("The same, with %d passages cached", passages), run: score(full, "all")},
+		{name: "With `--precision fast`", run: score(inWork("cache"), "all", "--precision", "fast")},
+		{name: "With `--trait all@1`", run: score(inWork("cache"), "all@1")},
 	}
-	if _, err := score(inWork("cache"))(nil); err != nil {
+	if err := enter(make([][]string, 1), all); err != nil { // downloads, and warms up
 		return err
 	}
 	const turns = 3
-	s, err := race(make([][]string, turns), score(inWork("cache")), score(full), offline)
-	if err != nil {
+	all[0].run = peer("1")
+	if err := enter(make([][]string, turns), all); err != nil {
 		return err
 	}
-	table("From the start of the process", "Seconds", "Peak MB", "Faster than sentence-transformers by")
-	for i, name := range []string{"`traitvec score --trait all@1`, one line", fmt.Sprintf("The same, with %d passages cached", passages), "sentence-transformers embeds a line"} {
-		fmt.Printf("| %s | %.2f | %.0f | %.1f× |\n", name, s[i].Seconds/turns, s[i].Megabytes, s[2].Seconds/s[i].Seconds)
+	table("From the start of the process", "Seconds", "Peak MB", "Faster than transformers by")
+	for _, e := range all {
+		fmt.Printf("| %s | %.2f | %.0f | %.1f× |\n", e.name, e.Seconds/turns, e.Megabytes, all[0].Seconds/e.Seconds)
 	}
 	return nil
 }

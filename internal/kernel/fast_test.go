@@ -85,8 +85,8 @@ func staysCloseDespiteOutliers(t *testing.T) {
 	for token := range panels * Lanes {
 		x.Token(token)[7*Lanes] = 40
 	}
-	low := Panels{make([]float32, panels*rank*Lanes), rank}
-	a.Apply(low, x, 1)
+	adapted := exact
+	adapted.A, adapted.B = &a, &b
 	// features copies some of each panel's features.
 	features := func(first, n int) Panels {
 		some := Panels{Features: n}
@@ -108,10 +108,10 @@ func staysCloseDespiteOutliers(t *testing.T) {
 	}
 	for name, c := range map[string]struct{ got, want []term }{
 		"bfloat16": {[]term{{narrow, x}}, []term{{Linear{In: in, Out: out, W: exact.W}, x}}},
-		"int8":     {[]term{{exact.Int8(Part{In: in, Out: out}, nil, nil), x}}, []term{{exact, x}}},
+		"int8":     {[]term{{exact.Int8(Part{In: in, Out: out}), x}}, []term{{exact, x}}},
 		"int8, adapted and in parts": {
-			[]term{{exact.Int8(Part{In: 256, Out: out}, &a, &b), features(0, 256)}, {exact.Int8(Part{FirstIn: 256, In: 1024, Out: out}, &a, &b), features(256, 1024)}},
-			[]term{{exact, x}, {b, low}},
+			[]term{{adapted.Int8(Part{In: 256, Out: out}), features(0, 256)}, {adapted.Int8(Part{FirstIn: 256, In: 1024, Out: out}), features(256, 1024)}},
+			[]term{{adapted, x}},
 		},
 	} {
 		if name == "bfloat16" && !HasBF16() {

@@ -38,9 +38,9 @@ type Part struct {
 // FitsInt8 reports whether the part can be computed in int8.
 func (p Part) FitsInt8() bool { return p.In%mixed == 0 && (!HasTiles() || p.Out%blockRows == 0) }
 
-// Int8 returns a part of the map x ↦ l(x) + b(a(x)), computed in int8. The weights
-// must be float32, and a and b may be nil.
-func (l *Linear) Int8(p Part, a, b *Linear) Linear {
+// Int8 returns a part of the map, computed in int8, with any adapter merged in.
+// The weights must be float32.
+func (l *Linear) Int8(p Part) Linear {
 	q := &quantized{make([]float32, p.In), Aligned[float32](p.Out * p.In / 4), make([]float32, 3*p.Out), p.GELU}
 	inverse, random := make([]float32, p.In), rand.New(rand.NewPCG(1, 1))
 	for i := range q.gain {
@@ -55,7 +55,7 @@ func (l *Linear) Int8(p Part, a, b *Linear) Linear {
 	for first := 0; first < p.Out; first += Lanes {
 		n := min(Lanes, p.Out-first)
 		rows.setTokens(l.W[(p.FirstOut+first)*l.In+p.FirstIn:], l.In, n, p.In)
-		if a != nil {
+		if a, b := l.A, l.B; a != nil {
 			low.setTokens(b.W[(p.FirstOut+first)*b.In:], b.In, n, b.In)
 			for i := 0; i < p.In; i += Rows {
 				Tile(rows.Data[i*Lanes:], rows.Data[i*Lanes:], a.W[p.FirstIn+i:], low.Data, 1, a.In, b.In)
@@ -136,13 +136,13 @@ func quantizePanels(dst *Panels, x Panels, gain []float32, weights bool, threads
 
 var turnedPanels = sync.Pool{New: scratch.New}
 
-// rows computes the outputs from first up to end.
-func (q *quantized) rows(dst, x Panels, first, end int, add bool) {
+func (q *quantized) rows(j job) {
+	dst, x := j.dst, j.x
 	k := x.Features - 1
-	for row := first; row < end; row += Rows {
+	for row := j.first; row < j.end; row += Rows {
 		for p := range x.Len() {
 			c, start := dst.Data[(p*dst.Features+row)*Lanes:], zeros[:]
-			if add {
+			if j.add {
 				start = c
 			}
 			fast.tileInt8(c, start, q.constants[3*row:], q.weights[row*k:], x.Data[p*x.Features*Lanes:], k)

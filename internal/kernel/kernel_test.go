@@ -125,6 +125,25 @@ func TestLinear(t *testing.T) {
 	}
 }
 
+func TestAdapterIsItsTwoMapsAfterTheWeights(t *testing.T) {
+	const in, out, rank = depth + 13, 3 * Rows, Rows
+	a, b := Linear{In: in, Out: rank, W: random[float32](5, in*rank, 1)}, Linear{In: rank, Out: out, W: random[float32](6, rank*out, 1)}
+	for _, panels := range []int{1, Span + 1} {
+		l, x := Linear{In: in, Out: out, W: random[float32](1, in*out, 1)}, Panels{random[float32](3, panels*in*Lanes, 1), in}
+		var low, got, want Panels
+		low.Resize(panels, rank)
+		got.Resize(panels, out)
+		want.Resize(panels, out)
+		l.Apply(want, x, 1)
+		a.Apply(low, x, 1)
+		b.Add(want, low, 1)
+		l.A, l.B = &a, &b
+		if l.Apply(got, x, 2); !slices.Equal(got.Data, want.Data) {
+			t.Errorf("%d panels differ", panels)
+		}
+	}
+}
+
 func TestProductsMatchGonum(t *testing.T) {
 	for _, size := range [][2]int{{1, 1}, {7, 3}, {25, depth + 1}, {Span*lanes64 + 31, 19}} {
 		n, k := size[0], size[1]

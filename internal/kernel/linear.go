@@ -33,13 +33,15 @@ func (p Panels) Panel(i int) []float32 { return p.Slice(i, i+1).Data }
 // index f·Lanes.
 func (p Panels) Token(t int) []float32 { return p.Data[t/Lanes*p.Features*Lanes+t%Lanes:] }
 
-// Linear is the map x ↦ W·x + Bias. Out must be a multiple of [Rows].
+// Linear is the map x ↦ W·x + Bias + B(A(x)). Out must be a multiple of [Rows].
 type Linear struct {
 	In, Out int
 	W       []float32 // [Out][In]
 	// BF16 may hold the weights in place of W, if In is a multiple of 16.
 	BF16 []uint16
 	Bias []float32 // [Out], or nil
+	// A and B are an adapter of low rank, or nil. Keeping them apart leaves W in its file.
+	A, B *Linear
 
 	// These are set by Int8 and UseBF16.
 	int8 *quantized
@@ -83,8 +85,15 @@ func (l *Linear) run(dst, x Panels, add bool, threads int) {
 		x = l.Prepare(buffer, x, threads)
 	}
 	if x.Features != features || dst.Features != l.Out || dst.Len() != x.Len() || l.Out%height != 0 ||
-		l.int8 == nil && len(l.W)+len(l.BF16) != l.In*l.Out || l.BF16 != nil && l.In%16 != 0 {
+		l.int8 == nil && len(l.W)+len(l.BF16) != l.In*l.Out || l.BF16 != nil && l.In%16 != 0 ||
+		l.A != nil && (l.B.In != l.A.Out || len(l.B.W) != l.B.In*l.Out) {
 		panic("kernel: mismatched shapes")
+	}
+	low := scratch.Get().(*Panels)
+	defer scratch.Put(low)
+	if l.A != nil {
+		low.Resize(x.Len(), l.A.Out)
+		l.A.Apply(*low, x, threads)
 	}
 	tiles := l.Out / height
 	together := min(Span, cachedRows/min(depth, x.Features))
@@ -93,16 +102,26 @@ func (l *Linear) run(dst, x Panels, add bool, threads int) {
 	}
 	spans := (x.Len() + together - 1) / together
 	parts := min(threads, tiles)
-	Parallel(threads, spans*parts, func(_, job int) {
-		span, part := job/parts, job%parts
+	Parallel(threads, spans*parts, func(_, i int) {
+		span, part := i/parts, i%parts
 		first, end := span*x.Len()/spans, (span+1)*x.Len()/spans
-		rows(dst.Slice(first, end), x.Slice(first, end), part*tiles/parts*height, (part+1)*tiles/parts*height, add)
+		j := job{dst: dst.Slice(first, end), x: x.Slice(first, end), first: part * tiles / parts * height, end: (part + 1) * tiles / parts * height, add: add}
+		if l.A != nil {
+			j.low = low.Slice(first, end)
+		}
+		rows(j)
 	})
 }
 
-// rows computes the outputs from first up to end.
-func (l *Linear) rows(dst, x Panels, first, end int, add bool) {
-	panels, tile := x.Len(), active.tile
+// A job is a map's outputs from first up to end, for some panels.
+type job struct {
+	dst, x, low Panels // low is A(x)
+	first, end int
+	add bool
+}
+
+func (l *Linear) rows(j job) {
+	panels, tile := j.x.Len(), active.tile
 	if l.paired {
 		tile = fast.tileBF16
 	}
@@ -121,20 +140,23 @@ func (l *Linear) rows(dst, x Panels, first, end int, add bool) {
 		if k == l.In && l.BF16 == nil {
 			share = (Rows + panels - 1) / panels
 		}
-		for row := first; row < end; row += Rows {
+		for row := j.first; row < j.end; row += Rows {
 			bias := zeros[:]
 			if i == 0 && l.Bias != nil {
 				bias = l.Bias[row : row+Rows]
 			}
 			w, stride := l.tileWeights(widened, row, i, k)
 			for p := range panels {
-				c := dst.Data[(p*l.Out+row)*Lanes:]
+				c := j.dst.Data[(p*l.Out+row)*Lanes:]
 				start := c
-				if i == 0 && !add {
+				if i == 0 && !j.add {
 					start = zeros[:]
 				}
 				next := l.address(min(row+Rows+min(p*share, Rows-1), l.Out-1), i)
-				tile(c, start, bias, w, x.Data[(p*l.In+i)*Lanes:], next, stride, 1, k, share)
+				tile(c, start, bias, w, j.x.Data[(p*l.In+i)*Lanes:], next, stride, 1, k, share)
+				if b := l.B; b != nil && i+k == l.In {
+					tile(c, c, zeros[:], b.W[row*b.In:], j.low.Data[p*b.In*Lanes:], b.W[row*b.In:], b.In, 1, b.In, 2*Rows)
+				}
 			}
 		}
 	}

@@ -106,14 +106,15 @@ func (q *quantized) setStrip(first int, lanes, bias []float32) {
 	}
 }
 
-// blocks computes the outputs from first up to end. Each call of the kernel
+// blocks does a job on AMX. Each call of the kernel
 // finishes the block of the call before.
-func (q *quantized) blocks(dst, x Panels, first, end int, add bool) {
+func (q *quantized) blocks(j job) {
+	dst, x := j.dst, j.x
 	t, b := holdTiles(), blockScratches.Get().(*blockScratch)
 	defer t.drop()
 	defer blockScratches.Put(b)
 	k, strips, keep := x.Features-1, x.Len()*Lanes/strip, 0
-	if add {
+	if j.add {
 		keep = allLanes
 	}
 	block, table := t.blockInt8, geluTable()
@@ -121,7 +122,7 @@ func (q *quantized) blocks(dst, x Panels, first, end int, add bool) {
 		block = t.blockGELU
 	}
 	c0, c1, constants, scales0, scales1 := b.spare, b.spare, zeros[:], zeros[:], zeros[:]
-	for row := first; row < end; row += blockRows {
+	for row := j.first; row < j.end; row += blockRows {
 		w := q.weights[row*k:]
 		for s := 0; s < strips; s += 2 {
 			// Each pair of strips prefetches six rows' worth of the next block's weights.
@@ -134,18 +135,19 @@ func (q *quantized) blocks(dst, x Panels, first, end int, add bool) {
 	block(b.sums, nil, nil, nil, nil, c0, c1, c0, c1, constants, scales0, scales1, table, 0, keep)
 }
 
-// blocks computes the outputs from first up to end, of a map whose values are pairs of bfloat16.
-func (l *Linear) blocks(dst, x Panels, first, end int, add bool) {
+// blocks does a job on AMX, for a map whose values are pairs of bfloat16.
+func (l *Linear) blocks(j job) {
+	dst, x := j.dst, j.x
 	t, b := holdTiles(), blockScratches.Get().(*blockScratch)
 	defer t.drop()
 	defer blockScratches.Put(b)
 	strips := x.Len() * Lanes / strip
 	for i := 0; i < l.In; i += blockDepth {
 		k, keep := min(blockDepth, l.In-i), 0
-		if add || i > 0 {
+		if j.add || i > 0 {
 			keep = allLanes
 		}
-		for row := first; row < end; row += blockRows {
+		for row := j.first; row < j.end; row += blockRows {
 			t.copyBlock(b.weights, l.W[row*l.In+i:], l.In, k)
 			for s := 0; s < strips; s += 2 {
 				x0, x1, c0, c1 := b.pair(dst, x, s, row, i)

@@ -81,7 +81,7 @@ func TestTilesSurviveTheScheduler(t *testing.T) {
 	}
 	const in, out, panels = 256, 64, 3
 	exact := Linear{In: in, Out: out, W: random[float32](1, in*out, 1)}
-	l, x := exact.Int8(Part{In: in, Out: out}, nil, nil), Panels{random[float32](2, panels*in*Lanes, 1), in}
+	l, x := exact.Int8(Part{In: in, Out: out}), Panels{random[float32](2, panels*in*Lanes, 1), in}
 	want := Panels{make([]float32, panels*out*Lanes), out}
 	l.Apply(want, x, 1)
 	Parallel(8, 64, func(_, job int) {

@@ -196,7 +196,6 @@ type workspace struct {
 	x, q, k, v                     kernel.Panels
 	normed, gate, hidden, cos, sin kernel.Panels   // for decoders
 	narrowQ, narrowK               kernel.Panels   // for decoders in bfloat16
-	low                            kernel.Panels   // for an adapter
 	toPosition, fromPosition       kernel.Panels   // for DeBERTa
 	scores                         []kernel.Panels // one for each thread
 	heads                          []kernel.Head   // one for each thread, on AMX

@@ -29,7 +29,7 @@ func newDeBERTa(c Config, _ family, l *loader) Network {
 		norm:       l.layerNorm(c, "encoder.LayerNorm"),
 	}
 	for _, layer := range e.layers { // copied before they become int8
-		e.relative.maps = append(e.relative.maps, [2]adapted{layer.query, layer.key})
+		e.relative.maps = append(e.relative.maps, [2]kernel.Linear{layer.query, layer.key})
 	}
 	if l.Adapter != nil {
 		e.judge = newJudge(c, l)
@@ -47,7 +47,7 @@ type relativePositions struct {
 	Config
 	embeddings safetensors.Tensor // [2·buckets][width]
 	norm       layerNorm
-	maps       [][2]adapted // Q and K, for each layer
+	maps       [][2]kernel.Linear // Q and K, for each layer
 
 	mu     sync.Mutex
 	tables *positionTables
@@ -109,7 +109,7 @@ func (r *relativePositions) tablesFor(sequences [][]int32, tiled bool) *position
 	for i := range r.maps {
 		for side := range 2 {
 			t.layers[i][side].Resize(s.x.Len(), r.Width)
-			r.maps[i][side].Apply(s, t.layers[i][side], s.x)
+			r.maps[i][side].Apply(t.layers[i][side], s.x, s.threads)
 		}
 	}
 	if tiled {

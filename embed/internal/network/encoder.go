@@ -3,7 +3,6 @@ package network
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 
 	"github.com/traitvec/traitvec/embed/internal/safetensors"
@@ -25,7 +24,7 @@ type encoder struct {
 }
 
 type encoderLayer struct {
-	query, key, value, output adapted
+	query, key, value, output kernel.Linear
 	attentionNorm             layerNorm
 	// feedForward has parts that add up, if it was cut to stay in the cache.
 	feedForward []feedForward
@@ -34,7 +33,7 @@ type encoderLayer struct {
 	outputNorm layerNorm
 }
 
-type feedForward struct{ up, down adapted }
+type feedForward struct{ up, down kernel.Linear }
 
 type layerNorm struct {
 	gain, shift []float32
@@ -52,7 +51,7 @@ func newEncoder(c Config, l *loader, prefix string, names attentionNames) *encod
 	e := &encoder{Config: c, words: l.tensor("embeddings.word_embeddings.weight", c.Vocabulary, c.Width), norm: l.layerNorm(c, "embeddings.LayerNorm")}
 	for i := 0; i < c.Layers && l.err == nil; i++ {
 		layer := fmt.Sprintf("encoder.layer.%d.", i)
-		square := func(name string) adapted { return l.linear(layer+"attention."+name, c.Width, c.Width) }
+		square := func(name string) kernel.Linear { return l.linear(layer+"attention."+name, c.Width, c.Width) }
 		e.layers = append(e.layers, encoderLayer{
 			query: square(names[0]), key: square(names[1]), value: square(names[2]), output: square(names[3]),
 			attentionNorm: l.layerNorm(c, layer+"attention."+names[4]),
@@ -61,36 +60,6 @@ func newEncoder(c Config, l *loader, prefix string, names attentionNames) *encod
 		})
 	}
 	return e
-}
-
-// finish gives the layers their precision.
-func (e *encoder) finish(l *loader) *encoder {
-	if e.fast = l.Fast; l.Fast && l.err == nil {
-		// Stored vectors were trained on the bits that VNNI gives for BERT and MPNet, with whole maps.
-		inParts := kernel.FastName() != "vnni" || e.relative != nil
-		kernel.Parallel(runtime.GOMAXPROCS(0), len(e.layers), func(_, i int) { e.layers[i].useInt8(inParts) })
-	}
-	return e
-}
-
-// useInt8 can cut the feed-forward network into square parts. Each then has
-// scales of its own, and a hidden state that stays in the cache.
-func (l *encoderLayer) useInt8(inParts bool) {
-	for _, m := range []*adapted{&l.query, &l.key, &l.value, &l.output} {
-		*m = m.int8(kernel.Part{In: m.In, Out: m.Out})
-	}
-	up, down := l.feedForward[0].up, l.feedForward[0].down
-	width, size := up.In, up.Out
-	if inParts && size%width == 0 && (kernel.Part{In: width, Out: width}).FitsInt8() {
-		size, l.fused = width, kernel.HasTiles()
-	}
-	l.feedForward = nil
-	for first := 0; first < up.Out; first += size {
-		l.feedForward = append(l.feedForward, feedForward{
-			up.int8(kernel.Part{In: width, FirstOut: first, Out: size, GELU: l.fused}),
-			down.int8(kernel.Part{FirstIn: first, In: size, Out: width}),
-		})
-	}
 }
 
 // planner returns what gives each layer's attention for a batch.
@@ -151,22 +120,22 @@ func (e *encoder) Forward(ctx context.Context, sequences [][]int32, pooling Pool
 func (l *encoderLayer) Forward(s *workspace, plan attender) {
 	x := l.query.Prepare(&s.prepared, s.x, s.threads)
 	s.q.Resize(x.Len(), l.query.Out)
-	l.query.Apply(s, s.q, x)
-	l.key.Apply(s, s.k, x)
-	l.value.Apply(s, s.v, x)
+	l.query.Apply(s.q, x, s.threads)
+	l.key.Apply(s.k, x, s.threads)
+	l.value.Apply(s.v, x, s.threads)
 	plan.Forward(s, s.q, 0)
-	l.output.Add(s, s.x, s.q)
+	l.output.Add(s.x, s.q, s.threads)
 	l.attentionNorm.Forward(s, s.x)
 
 	x = l.feedForward[0].up.Prepare(&s.prepared, s.x, s.threads)
 	hidden := &s.q // which is free, and in the cache
 	for _, part := range l.feedForward {
 		hidden.Resize(x.Len(), part.up.Out)
-		part.up.Apply(s, *hidden, x) // [tokens][feed-forward]
+		part.up.Apply(*hidden, x, s.threads) // [tokens][feed-forward]
 		if !l.fused {
 			kernel.Parallel(s.threads, hidden.Len(), func(_, p int) { kernel.GELU(hidden.Panel(p)) })
 		}
-		part.down.Add(s, s.x, *hidden)
+		part.down.Add(s.x, *hidden, s.threads)
 	}
 	l.outputNorm.Forward(s, s.x)
 }

@@ -8,7 +8,7 @@ import (
 // A judge is the reader's heads. They take the pooler's output for the first
 // token, and the last layer's token mean.
 type judge struct {
-	pooler adapted
+	pooler kernel.Linear
 	heads  kernel.Linear
 }
 
@@ -39,7 +39,7 @@ func (j *judge) Forward(s *workspace, b *batch, out [][]float32) {
 			first.Token(i)[f*kernel.Lanes], both.Token(i)[(width+f)*kernel.Lanes] = start[f*kernel.Lanes], mean[f]
 		}
 	}
-	j.pooler.Apply(s, pooled, first)
+	j.pooler.Apply(pooled, first, s.threads)
 	kernel.GELU(pooled.Data)
 	for p := range panels {
 		copy(both.Panel(p), pooled.Panel(p))
