@@ -25,25 +25,41 @@ import (
 
 const usage = `usage: bench/run [FLAGS] [SECTION...]
 
-The sections are encoder, start, decoder, ridge and scale.
-The default is all but scale.
+The sections, of which the first five are the default:
+  reader    the reader beside transformers and ONNX Runtime, and with lesser kernels
+  encoder   an encoder beside sentence-transformers and ONNX Runtime
+  start     a cold one-line score
+  decoder   Qwen3 beside sentence-transformers and Ollama
+  ridge     training beside scikit-learn
+  scale     training on ten times the rows
+  history   the shipped traits' two versions on -repository
+  verdicts  the flags that fast precision changes on -edits
+  growth    more cores, and more lines
+  long      Qwen3 on a long pair, and on 10,000 tokens
 `
 
 var (
-	python = flag.String("python", "python3", "a Python with scripts/requirements.txt installed")
-	work   = flag.String("work", "out/bench", "a folder for exported models and other inputs")
-	edits  = flag.String("edits", "traits/data-seeking", "the pairs file or dataset whose changed lines the encoder embeds; an even sample of them, from 2,500 up")
-	model  = flag.String("model", "sentence-transformers/all-mpnet-base-v2", "the encoder: a hub name or folder, with mean pooling")
-	qwen   = flag.String("qwen", "", "the decoder: a Qwen3 folder (default: random weights of the 0.6B's shape)")
-	shrink = flag.Int("shrink", 1, "divide the size of every input by this, to try the harness")
+	python     = flag.String("python", "python3", "a Python with scripts/requirements.txt installed")
+	work       = flag.String("work", "out/bench", "a folder for exported models and other inputs")
+	edits      = flag.String("edits", "traits/data-seeking", "the pairs file or dataset of whose changed lines about 500 are embedded")
+	model      = flag.String("model", "sentence-transformers/all-mpnet-base-v2", "the encoder: a hub name or folder, with mean pooling")
+	qwen       = flag.String("qwen", "", "the decoder: a Qwen3 folder (default: random weights of the 0.6B's shape)")
+	repository = flag.String("repository", "", "a git repository of skills")
+	serve      = flag.String("serve", "", "be a peer of another run, at this precision")
+	shrink     = flag.Int("shrink", 1, "divide the size of every input by this, to try the harness")
 )
 
 var sections = map[string]func(context.Context) error{
-	"encoder": encoder,
-	"start":   start,
-	"decoder": decoder,
-	"ridge":   ridge,
-	"scale":   scale,
+	"reader":   func(ctx context.Context) error { return encoder(ctx, readerName) },
+	"encoder":  func(ctx context.Context) error { return encoder(ctx, *model) },
+	"history":  history,
+	"verdicts": verdicts,
+	"growth":   growth,
+	"long":     long,
+	"start":    start,
+	"decoder":  decoder,
+	"ridge":    ridge,
+	"scale":    scale,
 }
 
 func main() {
@@ -56,8 +72,11 @@ func main() {
 }
 
 func run(names []string) error {
+	if *serve != "" {
+		return answer(context.Background(), *serve == "fast")
+	}
 	if len(names) == 0 {
-		names = []string{"encoder", "start", "decoder", "ridge"}
+		names = []string{"reader", "encoder", "start", "decoder", "ridge"}
 	}
 	for _, name := range names {
 		if sections[name] == nil {
@@ -83,6 +102,8 @@ func run(names []string) error {
 	fmt.Printf("%s, %d cores, %s kernels\n", processor, runtime.GOMAXPROCS(0), kernel.Name())
 	if !kernel.HasInt8() {
 		fmt.Println("\nThis processor has no fast precision, so fast is exact.")
+	} else {
+		fmt.Printf("Fast precision uses the %s kernels.\n", kernel.FastName())
 	}
 	for _, name := range names {
 		began := time.Now()

@@ -71,16 +71,27 @@ def load(name: str, dtype: torch.dtype) -> Model:
     model: Any = SentenceTransformer(name, device="cpu", model_kwargs={"dtype": dtype})
 
     def token_ids(texts: list[str]) -> list[list[int]]:
-        encoded = model.tokenizer(texts, truncation=True, max_length=model.max_seq_length)
+        encoded = model.tokenizer(
+            texts, truncation=True, max_length=model.max_seq_length
+        )
         return list(encoded["input_ids"])
 
     def embed(texts: list[str], batch: int) -> NDArray[np.float32]:
-        return np.asarray(model.encode(texts, batch_size=batch, normalize_embeddings=True))
+        return np.asarray(
+            model.encode(texts, batch_size=batch, normalize_embeddings=True)
+        )
 
-    return Model(Pooled(model[0].auto_model).eval(), token_ids, model.tokenizer.pad_token_id, embed)
+    return Model(
+        Pooled(model[0].auto_model).eval(),
+        token_ids,
+        model.tokenizer.pad_token_id,
+        embed,
+    )
 
 
-def pad(model: Model, rows: list[list[int]]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def pad(
+    model: Model, rows: list[list[int]]
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     lengths = np.array([len(row) for row in rows])
     mask = np.arange(lengths.max()) < lengths[:, None]
     padded = np.full(mask.shape, model.padding, np.int64)
@@ -94,7 +105,10 @@ def in_batches(model: Model, run: Run) -> Embed:
     def embed(texts: list[str], batch: int) -> NDArray[np.float32]:
         ids = model.token_ids(texts)
         order = np.argsort([len(row) for row in ids], kind="stable")
-        parts = [run(*pad(model, [ids[i] for i in order[start : start + batch]])) for start in range(0, len(order), batch)]
+        parts = [
+            run(*pad(model, [ids[i] for i in order[start : start + batch]]))
+            for start in range(0, len(order), batch)
+        ]
         return np.asarray(np.concatenate(parts)[np.argsort(order)])
 
     return embed
@@ -103,7 +117,9 @@ def in_batches(model: Model, run: Run) -> Embed:
 def torch_peer(model: Model) -> Embed:
     def run(ids: NDArray[np.int64], mask: NDArray[np.int64]) -> NDArray[np.float32]:
         with torch.inference_mode():
-            return np.asarray(model.graph(torch.from_numpy(ids), torch.from_numpy(mask)).numpy())
+            return np.asarray(
+                model.graph(torch.from_numpy(ids), torch.from_numpy(mask)).numpy()
+            )
 
     return model.embed or in_batches(model, run)
 
@@ -144,7 +160,9 @@ def onnx_peer(model: Model, stem: Path, int8: bool) -> Embed:
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
     options.intra_op_num_threads = cores()
     session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
-    return in_batches(model, lambda ids, mask: session.run(None, {"ids": ids, "mask": mask})[0])
+    return in_batches(
+        model, lambda ids, mask: session.run(None, {"ids": ids, "mask": mask})[0]
+    )
 
 
 def ollama_peer(folder: str, stem: Path, stack: ExitStack) -> Embed:
@@ -213,7 +231,9 @@ def main(peer: str, name: str, work: str) -> None:
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
     torch.set_num_threads(cores())
-    dtype = torch.float32 if peer.startswith(("torch-float32", "onnx")) else torch.bfloat16
+    dtype = (
+        torch.float32 if peer.startswith(("torch-float32", "onnx")) else torch.bfloat16
+    )
     model = load(name, dtype)
     stem = Path(work).resolve() / Path(name).name
     with ExitStack() as stack:

@@ -67,7 +67,7 @@ const readerName = "reader"
 
 // A field holds the contenders that stay loaded between turns.
 type field struct {
-	ctx   context.Context
+	ctx context.Context
 	// model is a hub name, a folder or readerName.
 	model string
 	// err is the first failure to open one.

@@ -21,7 +21,9 @@ def reader_tokenizer() -> Callable[[list[str]], list[list[int]]]:
     tokenizer = Tokenizer.from_pretrained(BASE)
     tokenizer.no_padding()
     tokenizer.enable_truncation(CONTEXT, strategy="only_first")
-    return lambda texts: [e.ids for e in tokenizer.encode_batch([(text, CLAIM) for text in texts])]
+    return lambda texts: [
+        e.ids for e in tokenizer.encode_batch([(text, CLAIM) for text in texts])
+    ]
 
 
 class ReaderGraph(torch.nn.Module):
@@ -29,13 +31,15 @@ class ReaderGraph(torch.nn.Module):
 
     def __init__(self, dtype: torch.dtype) -> None:
         super().__init__()
-        whole: Any = AutoModelForSequenceClassification.from_pretrained(BASE).requires_grad_(False)
+        whole: Any = AutoModelForSequenceClassification.from_pretrained(
+            BASE
+        ).requires_grad_(False)
         adapter = {name: tensor.float() for name, tensor in load_file(ADAPTER).items()}
-        for name in adapter:
+        for name, a in adapter.items():
             if name.endswith(".a"):
                 module = name.removesuffix(".a")
                 owner = whole if "pooler" in module else whole.deberta
-                owner.get_submodule(module).weight += adapter[module + ".b"] @ adapter[name]
+                owner.get_submodule(module).weight += adapter[module + ".b"] @ a
         self.network, self.pooler = whole.deberta.to(dtype), whole.pooler
         self.weight, self.bias = adapter["head.weight"], adapter["head.bias"]
 
@@ -47,4 +51,6 @@ class ReaderGraph(torch.nn.Module):
         verdicts = torch.stack([p @ LEVELS, p @ (LEVELS != 0).float()], 2) / 4
         verdicts = (verdicts * (torch.arange(HEADS) > 0)[:, None]).flatten(1)
         rest = (0.75 - verdicts.square().sum(1, keepdim=True)).sqrt()
-        return torch.cat([verdicts, rest, torch.nn.functional.normalize(states[:, 0]) / 2], 1)
+        return torch.cat(
+            [verdicts, rest, torch.nn.functional.normalize(states[:, 0]) / 2], 1
+        )

@@ -116,8 +116,8 @@ func (l *Linear) run(dst, x Panels, add bool, threads int) {
 // A job is a map's outputs from first up to end, for some panels.
 type job struct {
 	dst, x, low Panels // low is A(x)
-	first, end int
-	add bool
+	first, end  int
+	add         bool
 }
 
 func (l *Linear) rows(j job) {
