@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The GitHub Action's check. action.yml sets the variables, and docs/pull-requests.md says what it does.
+# The GitHub Action's check. action.yml sets the variables, and docs/install.md says what it does.
 set -euo pipefail
 : "${TRAITVEC:=traitvec}" "${BASE=}" "${PATHS=}" "${WARN_ONLY=}" "${PULL=}" "${PULL_HEAD=}" "${QUEUE_REF=}"
 

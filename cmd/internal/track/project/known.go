@@ -24,13 +24,16 @@ var (
 	// settingsNames hold hooks, servers and permissions wherever they lie, homeSettings in a home, and otherSettings at these ends of a path.
 	settingsNames = set(`.mcp.json mcp.json .lsp.json opencode.json opencode.jsonc .roomodes gemini-extension.json qwen-extension.json`)
 	homeSettings  = set(`settings.json settings.local.json config.toml hooks.json cli.json sandbox.json environment.json`)
-	otherSettings = []string{"/hooks/hooks.json", "/.github/copilot/settings.json", "/.github/copilot/settings.local.json", "/.kiro/settings/mcp.json"}
+	otherSettings = []string{"/hooks/hooks.json", "/.github/copilot/settings.json", "/.github/copilot/settings.local.json", editorSettings}
 
 	// A plugin is a folder with one of these manifests, and pluginParts are loaded from it.
 	manifestFolders = []string{"/.claude-plugin", "/.codex-plugin", "/.cursor-plugin", "/.github/plugin", "/.plugin"}
 	manifestNames   = set(`plugin.json marketplace.json`)
 	pluginParts     = strings.Fields(`commands agents hooks rules output-styles workflows monitors policies bin settings.json hooks.json`)
 )
+
+// editorSettings can let Copilot act unasked. What else they name is the editor's.
+const editorSettings = "/.vscode/settings.json"
 
 func set(words string) map[string]bool {
 	s := map[string]bool{}

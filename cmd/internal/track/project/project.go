@@ -3,7 +3,7 @@
 //
 // Take a [Tree] from [Working], [Index], [Revision] or [Folder], and [Load] it.
 // Paths are slash-separated and relative to the top of the tree. The files are
-// specified in docs/gate.md.
+// specified in docs/gate.md, docs/agent-files.md and docs/approvals.md.
 package project
 
 import (

@@ -36,7 +36,7 @@ func mayImport(lower string) bool {
 
 func mayRefer(name string) bool {
 	lower := rooted(name)
-	return mayImport(lower) || isSettings(lower) || strings.Contains(lower, "/.github/hooks/") && path.Ext(lower) == ".json"
+	return mayImport(lower) || isSettings(lower) && !strings.HasSuffix(lower, editorSettings) || strings.Contains(lower, "/.github/hooks/") && path.Ext(lower) == ".json"
 }
 
 // followReferences records what instructions import and what settings load or run, and what those name in turn.

@@ -7,17 +7,21 @@ import (
 	"github.com/traitvec/traitvec/cmd/internal/track/licence"
 )
 
-var aSentence = pattern(`\pL[,.:;]?( +[\pL'’-]+[,.:;]?){4}`)
+var (
+	threeWords = pattern(`\pL[,.:;]?( +[\pL'’-]+[,.:;]?){2}`)
+	toolRule   = pattern(`"\w+\((?:[^"\\]|\\.)*\)"`)
+)
 
 // Scored returns what the traits read of a file. It empties the lines that tell an agent nothing:
-// a licence's, and those of settings that hold no sentence.
+// a licence's, and those of settings that have no three words in a row outside a rule for a tool.
 func Scored(name, text string) string {
-	if !capability.IsSettings(name) {
+	isPrompt := strings.HasSuffix(name, ".toml") && strings.Contains(rooted(name), "/commands/")
+	if isPrompt || !capability.IsSettings(name) {
 		return licence.Strip(name, text)
 	}
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
-		if !aSentence().MatchString(line) {
+		if !threeWords().MatchString(toolRule().ReplaceAllString(line, "")) {
 			lines[i] = ""
 		}
 	}
