@@ -63,6 +63,7 @@ func TestLoosened(t *testing.T) {
 	const one = "traits: [data-seeking]\n"
 	for _, c := range [][3]string{
 		{one, one + `exclude: ["**"]`, "excludes **"},
+		{one + "exclude: [vendor]", one + "exclude: [vendor/a]", ""},
 		{one + "include: [prompts]", one, "no longer includes prompts"},
 		{one + "include: [promts, prompts/a.txt]", one + "include: [prompts]", ""},
 		{one, "traits: [destructive-actions]", "drops the trait data-seeking"},

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/traitvec/traitvec/cmd/internal/scoring"
 	"github.com/traitvec/traitvec/cmd/internal/track/finding"
@@ -22,7 +23,7 @@ func (p *Project) Loosened(after *Project, t *Tree) (all []Loosening) {
 		all = append(all, Loosening{ConfigFile, fmt.Sprintf(format, args...)})
 	}
 	for _, glob := range after.Exclude {
-		if !slices.Contains(p.Exclude, glob) {
+		if !slices.ContainsFunc(p.Exclude, func(old string) bool { return strings.HasPrefix(glob+"/", old+"/") }) {
 			add("excludes %s", glob)
 		}
 	}
