@@ -76,19 +76,21 @@ func TestDetection(t *testing.T) {
 	}
 }
 
-func TestSuspectsAreTheLargestResiduals(t *testing.T) {
+func TestSuspectsContradictTheirLabels(t *testing.T) {
 	var got []string
-	for _, s := range suspects(predict([]float64{.5, 0, -.8, 1, .2}, []float64{.4, .6, .7, math.Inf(1), -.1})) {
-		got = append(got, s.Edit.ID)
+	// The typical |score| is 0.5. Edits 4 to 6 are a small miss, an edit that was not seen, and a quiet neutral one.
+	labels, scores := []float64{.5, 0, -.8, 1, .2, 1, 0, .1, .6}, []float64{.5, .6, .7, math.Inf(1), -.05, 0, .3, -.5, .5}
+	for _, p := range Suspects(predict(labels, scores)) {
+		got = append(got, p.ID)
 	}
-	if want := []string{"edit-2", "edit-1"}; !slices.Equal(got, want) {
+	if want := []string{"edit-2", "edit-7", "edit-1"}; !slices.Equal(got, want) {
 		t.Errorf("suspects = %v, want %v", got, want)
 	}
 }
 
 func TestLongListsAreFolded(t *testing.T) {
 	page := saved(t, report(predict(slices.Repeat([]float64{1}, 30), slices.Repeat([]float64{-1}, 30))))["report.html"]
-	wantAll(t, "the page", page, "<summary>20 more</summary>", "new line 29", `Suspect labels <span class="tag">20<`, "against the rubric")
+	wantAll(t, "the page", page, "<summary>20 more</summary>", "new line 29", `Suspect labels <span class="tag">5<`, "against the rubric")
 }
 
 func TestNearDuplicatesCompareOnlyWhatChanged(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 
 // The least doubt that makes a suspect, and the part of the typical score that a neutral edit may have.
 const (
-	leastDoubt      = 0.3
-	neutralHeadroom = 0.75
+	leastDoubt      = 0.2
+	neutralHeadroom = 0.5
 )
 
 // A suspect is an edit whose held-out score contradicts its label.
@@ -21,12 +21,13 @@ type suspect struct {
 	Doubt float64 `json:"doubt"`
 }
 
-// Suspects returns up to 20 edits whose held-out score contradicts their label, the clearest first.
+// Suspects returns the edits whose held-out score contradicts their label, the
+// clearest first: at most one in 20, but that 5 may always be listed, and never over 20.
 //
 // A score that only falls short of its label is no sign of a wrong label: a
 // vector's usual mistake is to see nothing. So an edit's doubt is how far its score
 // lies on the other side of 0, in units of the median |score| of the edits that move
-// the trait. For label 0 it is how far |score| exceeds most of that unit.
+// the trait. For label 0 it is how far |score| exceeds half of that unit.
 func Suspects(all []Prediction) (ranked []Prediction) {
 	for _, s := range suspects(all) {
 		ranked = append(ranked, s.Edit)
@@ -47,7 +48,7 @@ func suspects(all []Prediction) []suspect {
 		}
 	}
 	slices.SortStableFunc(list, func(a, b suspect) int { return cmp.Compare(b.Doubt, a.Doubt) })
-	return list[:min(shortList, len(list))]
+	return list[:min(shortList, max(5, len(all)/20), len(list))]
 }
 
 // typicalScore is at least 0.1, so that the noise of a vector that sees nothing is not magnified.

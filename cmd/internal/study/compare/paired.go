@@ -83,6 +83,9 @@ func (l *Labelled) test(other int) *Paired {
 		{"caught", 1, flags(1)}, {"false_alarms", 1, flags(0)}, {"flagged_downward", 1, flags(-1)},
 	} {
 		if d, ok := difference(a, m.earns(a), m.earns(b)); ok {
+			if m.span == 1 { // n pairs cannot rule out disagreements that are rarer than 3 in n
+				d.Low, d.High = min(d.Low, d.Difference-3/float64(d.N)), max(d.High, d.Difference+3/float64(d.N))
+			}
 			d.Metric, d.Low, d.High = m.name, max(d.Low, -m.span), min(d.High, m.span)
 			paired.Differences = append(paired.Differences, d)
 		}

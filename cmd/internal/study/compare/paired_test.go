@@ -64,3 +64,10 @@ func TestFiguresAreThoseOfEval(t *testing.T) {
 		}
 	}
 }
+
+func TestAgreementOnFewPairsProvesLittle(t *testing.T) {
+	same := slices.Repeat([]eval.Prediction{{Label: 1, Score: 1}}, 30)
+	if d := HeldOut([][]eval.Prediction{same, same}).test(1).Differences; len(d) != 1 || d[0].P != 1 || d[0].Low != -0.1 || d[0].High != 0.1 {
+		t.Errorf("got %+v; want sign accuracy alone, within ±0.1", d)
+	}
+}
