@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -72,6 +73,9 @@ func runCalibrate(c *cli.Context) error {
 	}
 	for _, note := range report.Notes {
 		warn(note)
+	}
+	if now, err := loadTrait(c, name); err != nil || !reflect.DeepEqual(now, v) {
+		return errors.Join(err, fmt.Errorf("%s changed while the commits were scored; calibrate again", name))
 	}
 	outcome, err := saveCalibrated(c, calibrated, report)
 	if err != nil {
