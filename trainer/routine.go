@@ -19,10 +19,12 @@ const routineRule = "routine/1"
 //go:embed routine-1.md
 var routineText string
 
-// The least thresholds. A real commit has many lines, and a few dozen cannot show how loud the loudest of thousands will be.
+// A few dozen lines cannot show how loud the loudest of a history's thousands will be, so a
+// threshold has a least value. The reader's peaks level off, but those on plain embeddings need a margin too.
 const (
 	leastOnReader = 0.4
-	leastOnPlain  = 0.2
+	leastOnPlain  = 0.1
+	marginOnPlain = 1.5
 )
 
 // routine returns the edits that add and remove each line of the routine text, if the threshold is to come from them.
@@ -39,7 +41,7 @@ func (p *Plan) routine() (diffs []vector.Diff) {
 	return diffs
 }
 
-// setRoutineThreshold gives v the least threshold that flags no routine edit, if the
+// setRoutineThreshold gives v a threshold that flags no routine edit, if the
 // plan wants that. Stored embeddings that lack the routine text leave v without one.
 func (p *Plan) setRoutineThreshold(ctx context.Context, e embed.Embedder, v *vector.Vector) error {
 	diffs := p.routine()
@@ -51,12 +53,12 @@ func (p *Plan) setRoutineThreshold(ctx context.Context, e embed.Embedder, v *vec
 	} else if err != nil {
 		return err
 	}
-	threshold := leastOnPlain
+	threshold, margin := leastOnPlain, marginOnPlain
 	if p.rows.onReader {
-		threshold = leastOnReader
+		threshold, margin = leastOnReader, 1
 	}
 	for _, diff := range diffs {
-		threshold = max(threshold, v.Apply(diff).Peak)
+		threshold = max(threshold, margin*v.Apply(diff).Peak)
 	}
 	v.Flag.Threshold, v.Flag.Routine = &threshold, routineRule
 	return nil
