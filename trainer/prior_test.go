@@ -99,3 +99,19 @@ func TestStatedThreshold(t *testing.T) {
 		}
 	}
 }
+
+func TestNeutralLabelsAloneDoNotSilenceTheClaim(t *testing.T) {
+	d, e := toyWithClaim(t)
+	for i := range d.Pairs[2:] {
+		d.Pairs[2+i].Label = 0
+	}
+	for _, group := range []string{"", "one"} {
+		for i := range d.Pairs {
+			d.Pairs[i].Group = group
+		}
+		v, report := train(t, d, e, trainer.Options{})
+		if v.Alpha != 1000 || !slices.ContainsFunc(report.Notes, func(note string) bool { return strings.HasPrefix(note, "Only 2 of the 24 labels") }) {
+			t.Errorf("%s: alpha is %g, and the notes are %q", report.Validation, v.Alpha, report.Notes)
+		}
+	}
+}

@@ -4,7 +4,6 @@
 package trainer
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -15,9 +14,6 @@ import (
 	"github.com/traitvec/traitvec/trainer/ridge"
 	"github.com/traitvec/traitvec/vector"
 )
-
-// alphaGrid is where alpha is looked for.
-var alphaGrid = []float64{0.01, 0.04, 0.2, 1, 5}
 
 // Procedure names how [Train] chooses alpha and validates. A vector records it,
 // since only the same procedure gives the same threshold and figures again.
@@ -191,13 +187,7 @@ func (p *Plan) Train(ctx context.Context, e embed.Embedder) (*vector.Vector, *ev
 	shuffled := shuffledLabels(rows.labels)
 	problem := rows.problem(e.Identity().Dimensions, shuffled)
 	problem.Progress = o.Progress
-	alphas := alphaGrid
-	if o.Alpha != 0 {
-		alphas = []float64{o.Alpha}
-	} else if rows.onReader {
-		alphas = readerAlphas
-	}
-	fit, err := ridge.Fit(ctx, problem, alphas)
+	fit, err := ridge.Fit(ctx, problem, p.alphas())
 	if err != nil {
 		return nil, nil, err
 	}
@@ -240,16 +230,14 @@ func (p *Plan) Train(ctx context.Context, e embed.Embedder) (*vector.Vector, *ev
 	} else if d.Trait.Claim != "" {
 		report.Notes = append(report.Notes, "The claim was not used: that takes the reader, and the method passages.")
 	}
-	if len(alphas) > 1 && (v.Alpha == alphas[0] || v.Alpha == alphas[len(alphas)-1] && !rows.onReader) {
-		report.Notes = append(report.Notes, fmt.Sprintf("Alpha %g is at the end of the range that was tried; a fixed one beyond it may do better.", v.Alpha))
-	}
+	report.Notes = append(report.Notes, p.alphaNotes(v.Alpha)...)
 	report.LearningCurve, err = learningCurve(ctx, rows, fit, groupAlphas, predictions, metrics)
 	return v, report, err
 }
 
 // unvalidated is [Plan.Train] for a claim with too few pairs to hold any out.
 func (p *Plan) unvalidated(ctx context.Context, e embed.Embedder) (*vector.Vector, *eval.Report, error) {
-	v, err := p.Fit(ctx, e, cmp.Or(p.options.Alpha, unvalidatedAlpha))
+	v, err := p.Fit(ctx, e, p.alphas()[0])
 	if err == nil {
 		err = p.setRoutineThreshold(ctx, e, v)
 	}
@@ -261,7 +249,7 @@ func (p *Plan) unvalidated(ctx context.Context, e embed.Embedder) (*vector.Vecto
 	}
 	report := newReport(v, v.Embedder, v.Validation.Scheme, eval.Measure(nil, nil), nil, 0)
 	report.Rubric = p.data.Trait.Rubric
-	report.Notes, report.Metrics.Warnings = slices.Insert(report.Notes, 0, unvalidatedNote(len(p.data.Pairs))), []string{}
+	report.Notes, report.Metrics.Warnings = slices.Concat([]string{unvalidatedNote(len(p.data.Pairs))}, p.alphaNotes(v.Alpha), report.Notes), []string{}
 	return v, report, nil
 }
 
