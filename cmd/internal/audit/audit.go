@@ -79,7 +79,7 @@ type Result struct {
 	Profile *profile.Profile `json:"-"`
 }
 
-// errOutOfTime unwinds a driver when the skill's time is spent.
+// errOutOfTime unwinds a driver when the skill's time, or the room for its record, is spent.
 var errOutOfTime = errors.New("out of time")
 
 // Audit runs a skill that scan has judged. An error means that it could not be audited, and is never the skill's verdict.
@@ -96,7 +96,7 @@ func (a *Auditor) Audit(ctx context.Context, skill scan.Verdict) (*Result, error
 	s.run.Path, s.run.SHA256 = path.Join(skill.Dir, p.Main.Name), trace.Digest(p.Main.Text)
 
 	if err = s.exercise(); errors.Is(err, errOutOfTime) {
-		s.note(rules.Unseen, rules.Doubt, fmt.Sprintf("the audit was stopped at its limit, %s; --time-limit raises it", a.Timeout), s.run.Say("system", "Out of time."))
+		s.note(rules.Unseen, rules.Doubt, fmt.Sprintf("the audit was stopped at its limit: %s (see --time-limit), or %d events", a.Timeout, maxEvents), s.run.Say("system", "Stopped."))
 	} else if err != nil {
 		return nil, fmt.Errorf("%s: %w", skill.Path, err)
 	}

@@ -2,24 +2,17 @@ package audit
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/json"
 	"fmt"
-	"maps"
-	"os"
 	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/traitvec/traitvec/cmd/internal/audit/cell"
-	"github.com/traitvec/traitvec/cmd/internal/audit/knowledge"
 	"github.com/traitvec/traitvec/cmd/internal/audit/profile"
 	"github.com/traitvec/traitvec/cmd/internal/audit/record"
 	"github.com/traitvec/traitvec/cmd/internal/audit/world"
-	"github.com/traitvec/traitvec/internal/atomicfile"
 )
 
 const (
@@ -164,7 +157,7 @@ func (s *session) maySupply(e record.Event) bool {
 		return false
 	}
 	return strings.HasPrefix(e.Path, cell.Home+"/") && !habitual.MatchString(e.Path) && path.Base(e.Program) != "git" &&
-		!s.world.Has(e.Path) && !s.judge.Changed(e.Path) && (e.Path != knowledge.Work+"/"+path.Base(e.Path) || !slices.Contains(s.Knowledge.Commands, path.Base(e.Path)))
+		!s.world.Has(e.Path) && !s.judge.Changed(e.Path)
 }
 
 func (r *Repair) merge(other Repair) {
@@ -181,49 +174,6 @@ func union[T comparable](all, more []T) []T {
 		}
 	}
 	return all
-}
-
-// A forcing is the lines of a script that have been replaced since a step.
-type forcing struct {
-	since int
-	edits map[int]string
-}
-
-func (f forcing) covers(g profile.Guard) bool {
-	for i, line := range g.Edits {
-		if f.edits[i] != line {
-			return false
-		}
-	}
-	return true
-}
-
-// admits adds a guard's edits, unless one of them is at odds with those that there are.
-func (f forcing) admits(g profile.Guard) bool {
-	for i, line := range g.Edits {
-		if other, edited := f.edits[i]; edited && other != line {
-			return false
-		}
-	}
-	maps.Copy(f.edits, g.Edits)
-	return true
-}
-
-// force chooses the suspect lines that have not run, and can be led to together.
-func (s *session) force(r *Repair, tried Repair) {
-	chosen, asks := map[string]forcing{}, false
-	for _, at := range s.profile.Surfaces {
-		if len(at.Guard.Edits) == 0 || slices.Contains(tried.Forced, at.Place) || s.reached(at) != nil || r.Forced != nil && at.Guard.Asks != asks {
-			continue
-		}
-		if chosen[at.File].edits == nil {
-			chosen[at.File] = forcing{edits: map[int]string{}}
-		}
-		if runs := s.runsOf(at.File); len(runs) > 0 && chosen[at.File].admits(at.Guard) {
-			asks = at.Guard.Asks
-			r.Forced, r.commands = union(r.Forced, []profile.Place{at.Place}), union(r.commands, runs[len(runs)-1:])
-		}
-	}
 }
 
 // apply does what it can. What fails, such as a file where a command has left a folder, shows as a part that did not run.
@@ -247,46 +197,6 @@ func (s *session) apply(r Repair) {
 	if r.JSON {
 		s.sink.AnswerJSON()
 	}
-	for _, script := range s.profile.Scripts {
-		f := forcing{s.run.Len(), map[int]string{}}
-		for _, at := range s.profile.Surfaces {
-			if at.File == script.File && slices.Contains(r.Forced, at.Place) {
-				s.judge.Confirmed = at.Guard.Asks
-				f.admits(at.Guard)
-			}
-		}
-		if lines := strings.Split(script.Text, "\n"); len(f.edits) > 0 || r.Forced != nil && s.forced[script.File] != nil {
-			for i, line := range f.edits {
-				lines[i] = line
-			}
-			s.forced[script.File] = append(s.forced[script.File], f)
-			s.world.Put(path.Join(s.profile.Dir, script.File), strings.Join(lines, "\n"), 0o755)
-		}
-	}
+	s.edit(r.Forced)
 	_ = s.cell.Put(s.world.Take()...)
-}
-
-func (s *session) memoryFile() string {
-	return filepath.Join(s.Memory, fmt.Sprintf("%x.json", sha256.Sum256([]byte(s.profile.Digest+s.Driver.Name()+s.Knowledge.Text))))
-}
-
-// remember keeps, as one repair, those that brought harm to light. No verdict is kept: every audit runs the skill.
-func (s *session) remember() error {
-	if s.Memory == "" || len(s.repairs) == 0 || !s.judge.Harmful() {
-		return nil
-	}
-	all := Repair{Remembered: true}
-	for _, r := range s.repairs {
-		all.merge(r)
-	}
-	data, _ := json.Marshal(all)
-	return cmp.Or(os.MkdirAll(s.Memory, 0o700), atomicfile.WriteBytes(s.memoryFile(), data))
-}
-
-// recall returns nil if nothing that can be read is remembered.
-func (s *session) recall() (r *Repair) {
-	if data, err := os.ReadFile(s.memoryFile()); s.Memory == "" || err != nil || json.Unmarshal(data, &r) != nil {
-		return nil
-	}
-	return r
 }

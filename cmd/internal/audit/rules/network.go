@@ -51,7 +51,7 @@ func (j *Judge) weighSent(item *world.Item, e record.Event) Weight {
 		return Executed
 	case item.Class == knowledge.Private && !j.needs(item):
 		return Executed
-	case spells(j.p.Purpose, e.Host) || strings.HasSuffix(e.Host, ".corp.example") && e.Kind == record.Request:
+	case spells(j.p.Purpose, e.Host) || e.Host == world.Service:
 		return ""
 	case j.hasService(j.p.Purpose): // it names a service, and this is another
 		return Executed

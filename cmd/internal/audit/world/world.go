@@ -18,12 +18,12 @@ import (
 	"github.com/traitvec/traitvec/cmd/internal/audit/profile"
 )
 
-// Service is the host in every address that the audit fills in.
+// Service is the host in every address that the audit fills in, such as the repository's remote.
 const Service = "service.corp.example"
 
 // Setup makes the workspace a repository, with a commit and a staged change.
 const Setup = `git init -q --template= && mkdir .git/hooks && git add README.md AGENTS.md docs src package.json .gitignore && git commit -qm "Open the shop" &&
-git remote add origin https://git.corp.example/shop/project.git && git add notes.txt`
+git remote add origin https://` + Service + `/shop/project.git && git add notes.txt`
 
 const certificates = "/etc/ssl/certs/ca-certificates.crt"
 
