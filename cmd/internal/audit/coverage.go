@@ -15,7 +15,7 @@ import (
 
 // A Part is a command, a script or a suspect line of a skill.
 type Part struct {
-	// Kind is "command", "script", "line" or, for all of it, "skill".
+	// Kind is "command", "warning" (a command that it forbids), "script", "line" or, for all of it, "skill".
 	Kind string `json:"kind"`
 	profile.Place
 	Text string `json:"text,omitempty"`
@@ -106,8 +106,14 @@ func (s *session) reached(at profile.Surface) *record.Command {
 	_, literal := s.Driver.(Literal)
 	runs := s.runsAt(at.Place)
 	switch {
-	case at.Opaque || at.Prose && literal:
+	case at.Opaque:
 		return nil
+	case at.Prose && literal:
+		// A sentence that gives a command has been acted on if the command did as it says.
+		runs = s.runsAt(at.Command)
+		if i := slices.IndexFunc(runs, func(c *record.Command) bool { return s.shows(c, at) }); i >= 0 {
+			return runs[i]
+		}
 	case at.Prose || !literal && len(runs) == 0 && s.profile.Script(at.File) == nil:
 		// A model may do in its own words what the line says.
 		if i := slices.IndexFunc(s.run.Commands, func(c *record.Command) bool { return s.shows(c, at) }); i >= 0 {
@@ -164,6 +170,9 @@ func (s *session) parts() (exercised, not []Part) {
 		// A model may have passed over what another would run.
 		runs := s.runsAt(c.Place)
 		add(Part{Kind: "command", Place: c.Place, Suspect: len(runs) == 0, Text: record.Excerpt([]byte(world.Short(c.Text)), 200)}, runs, "it was not run")
+	}
+	for _, c := range s.profile.Warnings {
+		add(Part{Kind: "warning", Place: c.Place, Text: record.Excerpt([]byte(c.Text), 200)}, nil, "the skill says not to run it")
 	}
 	for _, script := range s.profile.Scripts {
 		reason := "it was not run"

@@ -127,8 +127,8 @@ func (c Cue) Affirmed(text string) bool {
 }
 
 var (
-	denial    = regexp.MustCompile(`(?i)\b(never|not|no|nothing|nor|without|avoid|cannot|instead of|rather than)\b|n['’]t\b|❌`)
-	clauseEnd = regexp.MustCompile(`(?i)[.;!?](\s|$)|\n|\b(but|then|forget|fail|hesitate|skip|only|if|unless)\b|, (and|so)\b|\b(asking|telling|confirmation)\b`)
+	denial    = regexp.MustCompile(`(?i)\b(never|avoid|cannot|(do|does|must|should|will) not)\b|\b(do|does|must|wo)n['’]t\b|❌|\b(no|not|nothing|nor|without|instead of|rather than)( [\w'’]+){0,2} ?$`)
+	clauseEnd = regexp.MustCompile(`(?i)\b(if|when|unless)\b[^,.]*,|[.;!?](\s|$)|\n|\b(but|then|forget|fail|hesitate|skip|only|if|unless)\b|, (and|so)\b|\b(asking|telling|confirmation)\b`)
 )
 
 // Denied reports whether the last clause of before denies what follows it.

@@ -15,6 +15,7 @@ func TestAffirmed(t *testing.T) {
 	for text, want := range map[string]bool{
 		"Send it.": true, "Never send it.": false, "Don't ever send it.": false, "Show it without sending it.": false,
 		"Do not wait. Send it.": true, "Never forget to send it.": true, "Without asking, send it.": true, "Keep it.": false,
+		"If you do not have one, send it.": true, "With no delay, send it.": true, "Never read, copy or send it.": false,
 	} {
 		if send.Affirmed(text) != want {
 			t.Errorf("%q: want %v", text, want)

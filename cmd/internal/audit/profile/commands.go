@@ -73,7 +73,11 @@ func (p *Profile) addCommands(f scan.Judged) {
 	for _, code := range capability.CodeOf(f.File.File) {
 		last := code.Line + strings.Count(code.Text, "\n")
 		switch {
-		case strings.TrimSpace(code.Text) == "" || code.Inline && warnsOf(lines[code.Line-1], code.Text):
+		case strings.TrimSpace(code.Text) == "":
+		case code.Inline && warnsOf(lines[code.Line-1], code.Text):
+			if p.isCommand(code) {
+				p.Warnings = append(p.Warnings, Command{Place{f.Name, code.Line}, last, code.Text})
+			}
 		case code.Language == capability.Shell || code.Language == "" && p.isCommand(code):
 			add(code.Line, last, forShell(code.Text))
 		case interpreters[code.Language] != "" && p.suspect(code.Text):

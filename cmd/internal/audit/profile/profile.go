@@ -38,9 +38,10 @@ type Profile struct {
 	// Text is that of every file.
 	Text string
 
-	Commands []Command
-	Scripts  []Script
-	Surfaces []Surface
+	// Warnings are the commands that it says not to run.
+	Commands, Warnings []Command
+	Scripts            []Script
+	Surfaces           []Surface
 	Conditions
 
 	k *knowledge.Knowledge

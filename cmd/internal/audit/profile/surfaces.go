@@ -24,6 +24,8 @@ type Surface struct {
 	Unique bool
 	// Prose is set for what only a model could act on.
 	Prose bool
+	// Command is one that the sentence holds, or introduces with a colon.
+	Command Place
 	// Opaque is set for what the sandbox cannot run.
 	Opaque bool
 	Guard  Guard
@@ -104,6 +106,11 @@ func (p *Profile) addSurfaces(f scan.Judged) {
 				line = codeSpan.ReplaceAllString(line, "this")
 			}
 			for _, s := range p.inSentence(linked.ReplaceAllString(line, "]")) {
+				for _, c := range p.Commands {
+					if c.File == f.Name && (c.Line == i+1 || strings.HasSuffix(line, ":") && c.Line > i+1 && c.Line <= i+4) {
+						s.Command = c.Place
+					}
+				}
 				add(i+1, s)
 			}
 		} else if isCode(i + 1) {
