@@ -4,6 +4,7 @@ package memory
 
 import (
 	"fmt"
+	"os"
 	"runtime"
 	"runtime/debug"
 
@@ -18,7 +19,8 @@ type limit struct {
 
 // Reserve returns an error if the process cannot take so many more bytes under
 // the machine's memory, its cgroup's limit or its limit of address space.
-// Otherwise it has the collector keep the heap within nine tenths of that room.
+// Otherwise it has the collector keep the heap within nine tenths of that room,
+// and let garbage grow to no more than half of a large heap.
 func Reserve(bytes int64) error {
 	runtime.GC()
 	var stats runtime.MemStats
@@ -36,6 +38,9 @@ func Reserve(bytes int64) error {
 	spare, err := leftOver(bytes, limits)
 	if err == nil && len(limits) > 0 {
 		debug.SetMemoryLimit(min(userLimit, used+(bytes+spare)/10*9))
+	}
+	if used+bytes > 1<<30 && os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
 	}
 	return err
 }
