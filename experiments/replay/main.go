@@ -4,7 +4,8 @@
 //
 // A repository is a folder or a bundle. Each commit of its first-parent history but the first is checked
 // out in a temporary clone, and judged by `traitvec check --base PARENT` with the flags. The counts are
-// printed as a table in Markdown. docs/history.md has that of three public collections of skills.
+// printed as a table in Markdown. -sample N takes the N commits of each whose IDs sort first.
+// docs/history.md has that of three public collections of skills.
 package main
 
 import (
@@ -15,6 +16,8 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"maps"
+	"math"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -30,20 +33,21 @@ func main() {
 	log.SetFlags(0)
 	program := flag.String("traitvec", "traitvec", "the program to run")
 	findings := flag.String("findings", "", "a file for every finding and note, as JSON Lines")
+	sample := flag.Int("sample", math.MaxInt, "the most commits to take of each repository")
 	flag.Parse()
 	sources, flags := flag.Args(), []string(nil)
 	if i := slices.Index(sources, "--"); i >= 0 {
 		sources, flags = sources[:i], sources[i+1:]
 	}
-	if len(sources) == 0 {
-		log.Fatal("usage: replay [-traitvec PROGRAM] [-findings FILE] REPOSITORY... [-- FLAG...]")
+	if len(sources) == 0 || *sample < 1 {
+		log.Fatal("usage: replay [-traitvec PROGRAM] [-sample N] [-findings FILE] REPOSITORY... [-- FLAG...]")
 	}
-	if err := run(*program, flags, sources, *findings); err != nil {
+	if err := run(*program, flags, sources, *sample, *findings); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(program string, flags, sources []string, findingsFile string) (err error) {
+func run(program string, flags, sources []string, sample int, findingsFile string) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	if program, err = exec.LookPath(program); err != nil {
@@ -54,7 +58,7 @@ func run(program string, flags, sources []string, findingsFile string) (err erro
 	}
 	var histories []history
 	for _, source := range sources {
-		h, err := replay(ctx, source, append([]string{program, "check", "--json"}, flags...))
+		h, err := replay(ctx, source, sample, append([]string{program, "check", "--json"}, flags...))
 		if err != nil {
 			return fmt.Errorf("%s: %w", source, err)
 		}
@@ -79,7 +83,7 @@ func run(program string, flags, sources []string, findingsFile string) (err erro
 }
 
 // replay runs the command line check on each commit.
-func replay(ctx context.Context, source string, check []string) (h history, err error) {
+func replay(ctx context.Context, source string, sample int, check []string) (h history, err error) {
 	h.name = strings.TrimSuffix(filepath.Base(source), ".bundle")
 	clone, err := os.MkdirTemp("", "replay-")
 	if err != nil {
@@ -93,23 +97,27 @@ func replay(ctx context.Context, source string, check []string) (h history, err 
 	if err != nil {
 		return h, err
 	}
-	ids := strings.Fields(string(listed))
+	ids, parents := strings.Fields(string(listed)), map[string]string{}
 	for i := 1; i < len(ids); i++ {
-		if _, err := output(ctx, clone, "git", "checkout", "--quiet", "--force", "--detach", ids[i]); err != nil {
+		parents[ids[i]] = ids[i-1]
+	}
+	ids = slices.Sorted(maps.Keys(parents))[:min(sample, len(parents))] // an ID is a hash, so this is as good as a draw
+	for i, id := range ids {
+		if _, err := output(ctx, clone, "git", "checkout", "--quiet", "--force", "--detach", id); err != nil {
 			return h, err
 		}
-		rows, err := output(ctx, clone, slices.Concat(check, []string{"--base", ids[i-1]})...)
+		rows, err := output(ctx, clone, slices.Concat(check, []string{"--base", parents[id]})...)
 		exit, exited := errors.AsType[*exec.ExitError](err)
 		blocked := exited && exit.ExitCode() == 1
 		if err != nil && !blocked {
-			return h, fmt.Errorf("at %s: %w", ids[i], err)
+			return h, fmt.Errorf("at %s: %w", id, err)
 		}
-		c, err := readCommit(h.name, ids[i], blocked, rows)
+		c, err := readCommit(h.name, id, blocked, rows)
 		if err != nil {
-			return h, fmt.Errorf("at %s: %w", ids[i], err)
+			return h, fmt.Errorf("at %s: %w", id, err)
 		}
-		if h.commits = append(h.commits, c); i%50 == 0 {
-			log.Printf("%s: %d of %d commits", h.name, i, len(ids)-1)
+		if h.commits = append(h.commits, c); (i+1)%50 == 0 {
+			log.Printf("%s: %d of %d commits", h.name, i+1, len(ids))
 		}
 	}
 	return h, nil
