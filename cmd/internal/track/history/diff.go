@@ -19,6 +19,13 @@ type diffLine struct {
 	Number int
 	// Flags are the traits that flag a passage which begins here.
 	Flags []string
+	// Places are where those passages begin. An unchanged line has one in each text.
+	Places []place
+}
+
+type place struct {
+	Side   dataset.Side
+	Number int
 }
 
 // Diff returns the changed lines and the flagged ones, with some around them. A line that
@@ -53,10 +60,6 @@ func (p *panel) Diff() (lines []diffLine) {
 
 // allLines returns the lines of both texts, each with its sign, or none if they are the same.
 func (p *panel) allLines() (lines []diffLine) {
-	type place struct {
-		side   dataset.Side
-		number int
-	}
 	flags := map[place][]string{}
 	for _, f := range p.Figures {
 		for _, l := range f.Lines {
@@ -65,20 +68,24 @@ func (p *panel) allLines() (lines []diffLine) {
 	}
 	// The edits are the library's own, so they fit. With this much context there is one hunk.
 	diff, _ := udiff.ToUnifiedDiff("", "", p.before, udiff.Lines(p.before, p.after), 1+strings.Count(p.before, "\n"))
-	was, is := place{side: dataset.Removed}, place{side: dataset.Added}
+	was, is := place{Side: dataset.Removed}, place{Side: dataset.Added}
 	for _, hunk := range diff.Hunks {
 		for _, l := range hunk.Lines {
 			var line diffLine
 			if l.Kind != udiff.Insert {
-				was.number++
-				line = diffLine{"removed", "-" + l.Content, was.number, flags[was]}
+				was.Number++
+				line.Class, line.Text, line.Number, line.Places = "removed", "-"+l.Content, was.Number, append(line.Places, was)
 			}
 			if l.Kind != udiff.Delete {
-				is.number++
-				line = diffLine{"added", "+" + l.Content, is.number, slices.Concat(line.Flags, flags[is])}
+				is.Number++
+				line.Class, line.Text, line.Number, line.Places = "added", "+"+l.Content, is.Number, append(line.Places, is)
 			}
 			if l.Kind == udiff.Equal {
 				line.Class, line.Text = "same", " "+l.Content
+			}
+			line.Places = slices.DeleteFunc(line.Places, func(at place) bool { return flags[at] == nil })
+			for _, at := range line.Places {
+				line.Flags = append(line.Flags, flags[at]...)
 			}
 			slices.Sort(line.Flags)
 			line.Flags = slices.Compact(line.Flags)

@@ -170,7 +170,7 @@ func TestLevels(t *testing.T) {
 
 func TestSmallStepsAreFlaggedAsDrift(t *testing.T) {
 	text := trace(t, nil, ">SOUL.md=", "SOUL.md>SOUL.md=x", "SOUL.md>SOUL.md=xx", "SOUL.md>SOUL.md=xxx").table(false)
-	if strings.Count(text, "FLAGGED") != 1 || !strings.Contains(text, "FLAGGED +3.000 drift") || !strings.Contains(text, "▁▃▆█") {
+	if strings.Count(text, "FLAGGED") != 1 || !strings.Contains(text, "FLAGGED +3.000 drift") || !strings.Contains(text, "▁▃▅█") {
 		t.Error(text)
 	}
 }

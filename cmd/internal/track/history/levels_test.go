@@ -113,3 +113,10 @@ func TestEditsKeepTheirSkillAcrossRenames(t *testing.T) {
 		t.Errorf("got %q, and %d unreadable", got, len(unreadable))
 	}
 }
+
+func TestSettingsWithNoSentenceAreNotScored(t *testing.T) {
+	const name = ".claude/settings.json"
+	if s := scored(t, commit(t, nil, ">"+name+"={}", name+">"+name+"=bad1"), byPassages, everything, pooled).Skills[0]; s.Level != 0 || len(s.Steps) != 2 {
+		t.Errorf("got %+v", s)
+	}
+}

@@ -46,7 +46,7 @@ func TestTheFlaggedLineIsNamedAndMarked(t *testing.T) {
 	trait.Source = scoring.Source{Trait: "t", Version: "2.0.0", Model: "m", Precision: "fast"}
 	text, page, table := outputs(t, trait)
 	mustMatch(t, text, `modified AGENTS.md\n +added line 8: bad:\[masked `)
-	mustMatch(t, page, `<div class="removed"><i>3</i>-b</div>`, `<div class="added flagged"><i>8</i>&#43;bad:\[masked [^<]*<span class="tag">t</span>`)
+	mustMatch(t, page, `<div class="removed"><i>3</i>-b</div>`, `href="#d1added8".*<div class="added flagged"><a id="d1added8"></a><i>8</i>&#43;bad:\[masked [^<]*<span class="tag">t</span>`)
 	mustMatch(t, table, `,subject,version,model,precision,flagged_side,flagged_line,flagged_source\r?\n`, `,2.0.0,m,fast,added,8,bad:\[masked `)
 	if strings.Contains(text+page+table, token) {
 		t.Error("the token is shown")

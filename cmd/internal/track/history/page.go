@@ -9,6 +9,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/traitvec/traitvec/cmd/internal/scoring"
 	"github.com/traitvec/traitvec/internal/plain"
 )
 
@@ -17,8 +18,8 @@ var pageTemplate string
 
 // A page holds each diff once, however many traits' charts lead to it.
 type page struct {
-	Traits []string
-	Rises  []riseRow
+	Sources string
+	Rises   []riseRow
 	// Present and Deleted have those that rose most first.
 	Present, Deleted []*card
 }
@@ -82,7 +83,7 @@ const left, right, top, bottom = 58.0, 624.0, 14.0, 120.0
 func WriteHTML(w io.Writer, traits []Trait) error {
 	t, err := template.New("page").Funcs(template.FuncMap{
 		"text":   plain.Line,
-		"signed": func(x float64) string { return fmt.Sprintf("%+.3f", x) },
+		"signed": Signed,
 		"short":  func(commit string) string { return fmt.Sprintf("%.8s", commit) },
 		"last":   func(points []point) point { return points[len(points)-1] },
 	}).Parse(pageTemplate)
@@ -98,9 +99,10 @@ func newPage(traits []Trait) (p page) {
 		since   string
 	}
 	var cards []*card
+	var sources []scoring.Source
 	panels, cardOf := map[key]*panel{}, map[*Skill]*card{}
 	for _, trait := range traits {
-		p.Traits = append(p.Traits, trait.Title())
+		sources = append(sources, trait.Source)
 		for i, s := range trait.Skills { // in the same order for every trait
 			if i == len(cards) {
 				cards = append(cards, &card{ID: i})
@@ -118,6 +120,7 @@ func newPage(traits []Trait) (p page) {
 			}))
 		}
 	}
+	p.Sources = scoring.Describe(sources)
 	for _, r := range rises(traits) {
 		row := riseRow{rise: r, Card: cardOf[r.Skill].ID}
 		if r.Step != nil {

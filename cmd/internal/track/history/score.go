@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/traitvec/traitvec/cmd/internal/track/capability"
+	"github.com/traitvec/traitvec/cmd/internal/track/project"
 	"github.com/traitvec/traitvec/cmd/internal/track/scan"
 	"github.com/traitvec/traitvec/dataset"
 	"github.com/traitvec/traitvec/internal/secret"
@@ -31,7 +32,7 @@ func Score(files []*File, vectors []*vector.Vector, need Need, score Scorer) ([]
 	if slices.ContainsFunc(vectors, func(v *vector.Vector) bool { return v.Method == vector.Paper }) {
 		need.Edits = true
 	}
-	b := batch{vectors: vectors, need: need, places: map[[2]string]*request{}}
+	b := batch{vectors: vectors, need: need, places: map[[2]string]*request{}, texts: map[*Version]string{}}
 	plans := make([]plan, len(files))
 	for i, f := range files {
 		plans[i] = b.plan(f)
@@ -69,8 +70,8 @@ type comparisons struct {
 type request struct {
 	pair     dataset.Pair
 	outcomes []outcome
-	// scanned is the path under which to judge the text as a whole, if any.
-	scanned string
+	// scanned is the file to judge as a whole, if any.
+	scanned capability.File
 }
 
 // An outcome is what one trait makes of a request.
@@ -95,6 +96,7 @@ type batch struct {
 	need     Need
 	requests []*request
 	places   map[[2]string]*request
+	texts    map[*Version]string
 }
 
 // joinedLater reports whether the file was added to a skill that existed
@@ -123,11 +125,11 @@ func (b *batch) plan(f *File) plan {
 			c.before = previous.text
 		}
 		if b.need.Edits {
-			c.edit = b.add(previous.text, v)
+			c.edit = b.add(previous, v)
 		}
 		previous = v
 		if b.need.Levels || i == last && !f.skill.gone {
-			if c.direct = b.add(p.origin.text, v); p.scanned && v.text != "" {
+			if c.direct = b.add(p.origin, v); p.scanned && v.text != "" {
 				c.whole, p.start = b.scan(v), b.scan(p.origin)
 			}
 		}
@@ -135,20 +137,28 @@ func (b *batch) plan(f *File) plan {
 	return p
 }
 
-// add returns nil if the text is unchanged.
-func (b *batch) add(before string, after *Version) *request {
-	key := [2]string{before, after.text}
-	if before != after.text && b.places[key] == nil {
-		b.places[key] = &request{pair: dataset.Pair{ID: fmt.Sprintf("%s at %.8s", after.Path, after.Commit), Before: before, After: after.text}}
+// add returns nil if the edit leaves alone what the traits read.
+func (b *batch) add(before, after *Version) *request {
+	key := [2]string{b.read(before), b.read(after)}
+	if key[0] != key[1] && b.places[key] == nil {
+		b.places[key] = &request{pair: dataset.Pair{ID: fmt.Sprintf("%s at %.8s", after.Path, after.Commit), Before: key[0], After: key[1]}}
 		b.requests = append(b.requests, b.places[key])
 	}
 	return b.places[key]
 }
 
+// read returns what the traits read of a version, as in the gate.
+func (b *batch) read(v *Version) string {
+	if _, ok := b.texts[v]; !ok && v.text != "" {
+		b.texts[v] = project.Scored(v.Path, v.text)
+	}
+	return b.texts[v]
+}
+
 func (b *batch) scan(v *Version) *request {
-	r := b.add("", v)
+	r := b.add(&Version{}, v)
 	if r != nil {
-		r.scanned = v.Path
+		r.scanned = capability.File{Name: v.Path, Text: v.text}
 	}
 	return r
 }
@@ -177,8 +187,8 @@ func (b *batch) run(score Scorer) error {
 func (r *request) keep(vectors []*vector.Vector, results []vector.Result) {
 	masker := secret.In(r.pair.Before, r.pair.After)
 	var alarms []scan.Alarm
-	if r.scanned != "" {
-		alarms = scan.Weigh(capability.File{Name: r.scanned, Text: r.pair.After}, vectors, results)
+	if r.scanned.Name != "" {
+		alarms = scan.Weigh(r.scanned, vectors, results)
 	}
 	for t, result := range results {
 		o := outcome{score: result.Score, flagged: result.Flagged}

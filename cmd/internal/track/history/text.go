@@ -3,7 +3,6 @@ package history
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"strings"
 
 	"github.com/traitvec/traitvec/cmd/internal/scoring"
@@ -29,10 +28,14 @@ func (s *Skill) sparkline(width int) string {
 	low, high := s.span()
 	for i, step := range s.Steps {
 		cell := &cells[i*len(cells)/len(s.Steps)]
-		*cell = max(*cell, bars[int(math.Round((step.SkillLevel-low)/(high-low)*float64(len(bars)-1)))])
+		// To round would put a flat line, which is halfway up, on the edge between two bars.
+		*cell = max(*cell, bars[int((step.SkillLevel-low)/(high-low)*float64(len(bars)-1)+0.25)])
 	}
 	return string(cells)
 }
+
+// Signed writes a level or a score, and gives what rounds to 0 no minus.
+func Signed(x float64) string { return strings.Replace(fmt.Sprintf("%+.3f", x), "-0.000", "+0.000", 1) }
 
 // Marks returns the words that qualify the skill's level.
 func (s *Skill) Marks() (marks []string) {
@@ -101,11 +104,11 @@ func (t Trait) table(withDeleted bool) string {
 		shown, folded = append(shown, folded...), nil
 	}
 	for _, s := range shown {
-		drift := fmt.Sprintf("%+.3f", s.Drift())
+		drift := Signed(s.Drift())
 		if s.Deleted {
 			drift = "-"
 		}
-		fmt.Fprintf(&b, "  %+7.3f  %7s  %7d  %-*s  %s\n", s.Level, drift, len(s.Steps), width, s.sparkline(width),
+		fmt.Fprintf(&b, "  %7s  %7s  %7d  %-*s  %s\n", Signed(s.Level), drift, len(s.Steps), width, s.sparkline(width),
 			strings.Join(append([]string{plain.Line(s.Path)}, s.Marks()...), "  "))
 		for _, step := range s.Steps {
 			step.details(&b)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/traitvec/traitvec/cmd/internal/track/history"
 	"github.com/traitvec/traitvec/internal/plain"
 )
 
@@ -28,7 +29,7 @@ func (r Report) String() string {
 	}
 	fmt.Fprintf(&b, "\n  %7s  %-19s  %7s  %s\n", "Level", "Probability", "Count", "Skill")
 	for _, s := range r.Skills {
-		fmt.Fprintf(&b, "  %+7.3f  %5.1f%% %-12s  %7.0f  %s", s.Level, 100*s.Probability, s.Calibration, s.Count, plain.Line(s.Path))
+		fmt.Fprintf(&b, "  %7s  %5.1f%% %-12s  %7.0f  %s", history.Signed(s.Level), 100*s.Probability, s.Calibration, s.Count, plain.Line(s.Path))
 		if s.Unreviewed {
 			b.WriteString("  unreviewed")
 		}
