@@ -10,12 +10,8 @@ import (
 	"github.com/traitvec/traitvec/vector"
 )
 
-const (
-	// alpha is fixed, since a few labels cannot choose one.
-	alpha = 1
-	// maxTexts bounds the embeddings that a guide holds, to under 1 GB.
-	maxTexts = 20_000
-)
+// maxTexts bounds the embeddings that a guide holds, to under 1 GB.
+const maxTexts = 20_000
 
 // A guide scores the questions with a vector that is fitted on the labels so far. It is not for concurrent use.
 type guide struct {
@@ -33,11 +29,14 @@ func (g *guide) refit(ctx context.Context, pairs []dataset.Pair) ([]float64, err
 	if !g.hasPrior() && d.CheckTrainable() != nil {
 		return nil, nil
 	}
-	plan, err := trainer.NewPlan(&d, trainer.Options{LeaveOneOut: true}) // nothing is held out, so the groups may be few
-	if err != nil {
-		return nil, err
+	// At a fixed alpha, labels that are mostly 0 would teach the vector to say nothing. So alpha
+	// is chosen as in training, by groups if there are enough.
+	const minGroups = 3
+	groups := map[string]bool{}
+	for _, p := range pairs {
+		groups[p.Group] = true
 	}
-	v, err := plan.Fit(ctx, g.embedder, alpha)
+	v, _, err := trainer.Train(ctx, &d, g.embedder, trainer.Options{LeaveOneOut: len(groups) < minGroups})
 	if err == nil && g.diffs == nil {
 		err = g.embed(ctx, v)
 	}
