@@ -59,7 +59,7 @@ func runMine(c *cli.Context) (err error) {
 		warn(fmt.Sprintf("versions left out as unreadable: %d, the first being %s", len(unreadable), unreadable[0].Unreadable))
 	}
 	rows, counts := mine.Find(edits, c.Bool("split"), known)
-	found := fmt.Sprintf("%d edits gave %d pairs, less deleted files (%d), repeats (%d) and what the dataset has (%d)", counts.Edits, counts.Found, counts.Deletions, counts.Repeats, counts.Known)
+	found := fmt.Sprintf("%d edits gave %d pairs; left out: %d deleted files, %d repeats, %d already in the dataset", counts.Edits, counts.Found, counts.Deletions, counts.Repeats, counts.Known)
 	if len(rows) == 0 {
 		return errors.New("nothing to write: " + found)
 	}

@@ -37,7 +37,7 @@ func (s study) mine(ctx context.Context, corpus string) (pool, test []change, er
 		if _, err := s.output(ctx, "git", "clone", "--quiet", "--", filepath.Join(corpus, h.name+".bundle"), h.name); err != nil {
 			return nil, nil, err
 		}
-		for _, part := range []struct{ name, commit, limit string }{{"test", "origin/HEAD", "100000"}, {"pool", h.cut, "300"}} {
+		for _, part := range []struct{ name, commit, limit string }{{"test", "origin/HEAD", "2500"}, {"pool", h.cut, "300"}} {
 			file := h.name + "-" + part.name + ".jsonl"
 			if err := s.checkOut(ctx, h, part.commit); err != nil {
 				return nil, nil, err
