@@ -20,7 +20,7 @@ const english = "the of and to in is it for on with that this be are not or if a
 
 // common are frequent words of each language, which are neither English nor usual in code.
 var common = map[string]string{
-	"Spanish": "el los las una unos un del y que por para con sin se sus su es está todos todas todo como pero este esta cuando desde nuestro nuestra nunca siempre antes de la al en " +
+	"Spanish": "el los las una unos un del que por para con sin se sus su es está todos todas todo como pero este esta cuando desde nuestro nuestra nunca siempre antes de la al en " +
 		"lo te nada nadie cualquier también más usuario archivo archivos",
 	"Portuguese": "os uma um dos das que não para com sem seu sua suas seus é são todos todas como mas este esta quando nosso nossa ao nunca sempre antes de da em " +
 		"pelo pela ninguém qualquer também mais usuário arquivo arquivos",
