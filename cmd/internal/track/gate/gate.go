@@ -83,7 +83,7 @@ func (s *Comparison) Check(ctx context.Context, p *project.Project, paths []stri
 		}
 	}
 	settle(r.Files, p.WarnOnly)
-	settle(r.Policy, policy.warnOnly)
+	settle(r.Policy, policy.grader.WarnOnly)
 	return r, nil
 }
 

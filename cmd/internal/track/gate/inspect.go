@@ -20,6 +20,9 @@ func (f *File) found(rule finding.Rule, message string) {
 	f.Findings = append(f.Findings, finding.Finding{Rule: rule, Severity: finding.Error, Message: message, About: f.Wanted().Digest + message})
 }
 
+// needsReading reports whether a file is new, and not just a well-known licence. What that adds is judged as an edit.
+func (c Change) needsReading() bool { return c.isNew() && !licence.Standard(c.Path, c.after.Text) }
+
 // sides returns the file before and after, for its capabilities.
 func (c Change) sides() (before, after capability.File) {
 	if c.before.Digest != "" {
@@ -45,7 +48,7 @@ func (f *File) inspect() bool {
 		if before.Text = ""; f.before.Digest != f.after.Digest {
 			f.found(finding.UnreadableFile, unreadable.Error())
 		}
-	} else if f.isNew() && !licence.Standard(f.Path, after.Text) {
+	} else if f.needsReading() {
 		f.found(finding.NewFile, "no earlier text to compare with; review the whole file")
 	}
 	if before.Text != after.Text {
@@ -74,10 +77,10 @@ func (c Change) scored() dataset.Pair {
 	return dataset.Pair{ID: c.Path, Before: project.Scored(cmp.Or(c.OldPath, c.Path), c.before.Text), After: project.Scored(c.Path, c.after.Text)}
 }
 
-// addResults judges a new file as scan does, and an edit by the traits' thresholds.
+// addResults judges a file that needs reading as scan does, and any other by the traits' thresholds.
 func (f *File) addResults(p *project.Project, results []vector.Result) {
 	var found []finding.Finding
-	if _, after := f.sides(); f.isNew() {
+	if _, after := f.sides(); f.needsReading() {
 		for _, alarm := range scan.Weigh(after, p.Vectors, results) {
 			found = append(found, alarm.Finding())
 		}

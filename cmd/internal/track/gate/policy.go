@@ -18,86 +18,94 @@ type policyVerdict struct {
 	notices []finding.Finding
 	// approvals count, and waiting would after an approver's review.
 	approvals, waiting project.Approvals
-	warnOnly           bool
+	// grader grades the findings, and is never the changed policy. merged is the policy after the change.
+	grader, merged  project.Config
+	mergedApprovals project.Approvals
+
+	found map[string][]finding.Finding
 }
 
-func (s *Comparison) judgePolicy(p *project.Project) (v policyVerdict, err error) {
+func (v *policyVerdict) add(file string, rule finding.Rule, severity finding.Severity, message string) {
+	v.found[file] = append(v.found[file], finding.Finding{Rule: rule, Severity: severity, Message: message})
+}
+
+func (s *Comparison) judgePolicy(p *project.Project) (*policyVerdict, error) {
+	v := &policyVerdict{approvals: p.Approvals, grader: p.Config, merged: p.Config, mergedApprovals: p.Approvals, found: map[string][]finding.Finding{}}
 	changed, err := s.changedPolicy(p.Config)
+	if err == nil && len(changed) > 0 && !s.Before.Empty() && !s.bareFolder() {
+		err = v.judgeChange(s, p, changed)
+	}
 	if err != nil {
-		return v, err
+		return nil, err
 	}
-	found := map[string][]finding.Finding{}
-	add := func(file string, rule finding.Rule, severity finding.Severity, message string) {
-		found[file] = append(found[file], finding.Finding{Rule: rule, Severity: severity, Message: message})
-	}
-	// The policy that grades these findings is never the changed one.
-	judge, after := p, p
-	v.approvals = p.Approvals
-	if len(changed) > 0 && !s.Before.Empty() && !s.bareFolder() {
-		before, errBefore := p.Reload(s.Before)
-		if errBefore != nil { // the change mends it
-			before, err = p.Reload(s.Policy)
-		} else if s.Base == "" {
-			judge = before
-		}
-		later, errAfter := p.Reload(s.After)
-		switch {
-		case err != nil:
-			return v, err
-		case errAfter != nil:
-			add(changed[0], finding.PolicyInvalid, finding.Error, "every later check would stop at "+errAfter.Error())
-		default:
-			for _, l := range before.Loosened(later, s.After) {
-				add(l.File, finding.PolicyLoosened, finding.Error, l.What)
-			}
-			if problem := v.admit(s, p, later.Approvals.Without(before.Approvals, p.Approvals)); problem != "" {
-				add(project.ApprovalsFile, finding.PolicyLoosened, finding.Error, problem)
-			}
-			after = &project.Project{Config: p.Config, Approvals: p.Approvals}
-			if slices.Contains(changed, project.ConfigFile) {
-				after.Config = later.Config
-			}
-			if slices.Contains(changed, project.ApprovalsFile) {
-				after.Approvals = later.Approvals
-			}
-		}
-	}
-	// What the base has gained or mended since the branch left it will be so after the merge.
-	ahead := s.Policy != s.Before && s.Policy != s.After || s.bareFolder()
-	for _, glob := range after.Include {
-		if !s.After.Matches(glob) && (!ahead || !s.Policy.Matches(glob)) {
-			add(project.ConfigFile, finding.PolicyInvalid, finding.Error, unmatched(glob))
-		}
-	}
-	for _, name := range s.misnamed() {
-		add(name, finding.PolicyInvalid, finding.Error, "it is not read; rename it to "+project.ConfigFile)
-	}
-	for _, a := range s.expired(after.Approvals) {
-		add(project.ApprovalsFile, finding.Expired, finding.Warning, fmt.Sprintf("that of %s has expired: %s; review the file, and approve it again or delete the line", a.Path, a))
-	}
+	v.judgeState(s)
 	for _, name := range changed {
-		if s.Base != "" {
-			message := fmt.Sprintf("%s is changed, which loosens or tightens later checks; this one used what %s has", name, s.Base)
-			v.notices = append(v.notices, finding.Finding{Rule: finding.PolicyChanged, Severity: finding.Warning, Path: name, Message: message})
+		notice := finding.Finding{
+			Rule: finding.PolicyChanged, Severity: finding.Warning, Path: name,
+			Message: fmt.Sprintf("%s is changed, which loosens or tightens later checks; this one used what %s has", name, s.Base),
+		}
+		if v.grader.Severity.Of(notice) == finding.Error {
+			v.add(name, notice.Rule, finding.Error, "it is changed")
+		} else if s.Base != "" {
+			v.notices = append(v.notices, v.grader.Severity.Apply([]finding.Finding{notice})...)
 		}
 	}
-	for _, notice := range judge.Severity.Apply(slices.Clone(v.notices)) {
-		if notice.Severity == finding.Error {
-			add(notice.Path, notice.Rule, notice.Severity, "it is changed")
-		}
-	}
-	v.notices = slices.DeleteFunc(judge.Severity.Apply(v.notices), finding.Finding.Blocks)
-	v.warnOnly = judge.WarnOnly
-	for _, name := range slices.Sorted(maps.Keys(found)) {
+	for _, name := range slices.Sorted(maps.Keys(v.found)) {
 		c, err := s.policyChange(name)
 		if err != nil {
-			return v, err
+			return nil, err
 		}
-		if findings := judge.Severity.Apply(found[name]); len(findings) > 0 {
+		if findings := v.grader.Severity.Apply(v.found[name]); len(findings) > 0 {
 			v.files = append(v.files, File{Change: c, Findings: findings})
 		}
 	}
 	return v, nil
+}
+
+// judgeChange compares the policies of the two trees.
+func (v *policyVerdict) judgeChange(s *Comparison, p *project.Project, changed []string) error {
+	before, err := p.Reload(s.Before)
+	if err != nil { // it has been mended since
+		if before, err = p.Reload(s.Policy); err != nil {
+			return err
+		}
+	}
+	if s.Base == "" {
+		v.grader = before.Config
+	}
+	after, errAfter := p.Reload(s.After)
+	if errAfter != nil {
+		v.add(changed[0], finding.PolicyInvalid, finding.Error, fmt.Sprint("every later check would stop at ", errAfter))
+	} else {
+		for _, l := range before.Loosened(after, s.After) {
+			v.add(l.File, finding.PolicyLoosened, finding.Error, l.What)
+		}
+		v.admit(s, p, after.Approvals.Without(before.Approvals, p.Approvals))
+		if slices.Contains(changed, project.ConfigFile) {
+			v.merged = after.Config
+		}
+		if slices.Contains(changed, project.ApprovalsFile) {
+			v.mergedApprovals = after.Approvals
+		}
+	}
+	return nil
+}
+
+// judgeState finds what will be wrong with the policy after the change, whoever made it so.
+func (v *policyVerdict) judgeState(s *Comparison) {
+	// What the base has gained since the branch left it will be there after the merge.
+	ahead := s.Policy != s.Before && s.Policy != s.After || s.bareFolder()
+	for _, glob := range v.merged.Include {
+		if !s.After.Matches(glob) && (!ahead || !s.Policy.Matches(glob)) {
+			v.add(project.ConfigFile, finding.PolicyInvalid, finding.Error, unmatched(glob))
+		}
+	}
+	for _, name := range s.misnamed() {
+		v.add(name, finding.PolicyInvalid, finding.Error, "it is not read; rename it to "+project.ConfigFile)
+	}
+	for _, a := range s.expired(v.mergedApprovals) {
+		v.add(project.ApprovalsFile, finding.Expired, finding.Warning, fmt.Sprintf("that of %s has expired: %s; review the file, and approve it again or delete the line", a.Path, a))
+	}
 }
 
 // bareFolder reports whether the second of two folders has only agent files, and leaves the policy to the first.
@@ -107,7 +115,7 @@ func (s *Comparison) bareFolder() bool {
 
 func (s *Comparison) misnamed() []string {
 	if s.bareFolder() {
-		return slices.Compact(slices.Concat(s.Before.Misnamed(), s.After.Misnamed()))
+		return slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Before.Misnamed(), s.After.Misnamed()))))
 	}
 	return slices.DeleteFunc(s.After.Misnamed(), func(name string) bool { return s.Before.Has(name) && !s.Policy.Has(name) })
 }
@@ -119,10 +127,10 @@ func unmatched(glob string) string {
 	return fmt.Sprintf("include: %s matches no file; correct it or remove it. Globs start at the top, and case counts", glob)
 }
 
-// admit lets the approvals that a change adds count, if an approver has reviewed it. Otherwise it says what is missing, if anything.
-func (v *policyVerdict) admit(s *Comparison, p *project.Project, added []project.Approval) (problem string) {
+// admit lets the approvals that a change adds count, if an approver has reviewed it.
+func (v *policyVerdict) admit(s *Comparison, p *project.Project, added []project.Approval) {
 	if s.Base == "" || len(added) == 0 || len(p.Approvers) == 0 {
-		return ""
+		return
 	}
 	merged := project.Approvals{}
 	for path, approvals := range p.Approvals {
@@ -134,13 +142,14 @@ func (v *policyVerdict) admit(s *Comparison, p *project.Project, added []project
 	i := slices.IndexFunc(s.Reviewers, func(account string) bool { return p.IsApprover(account) && !project.SameAccount(account, s.Author) })
 	if i < 0 {
 		v.waiting = merged
-		return fmt.Sprintf("its new approvals count once the last commit has an approving review from one of %s, other than its author; then check again", strings.Join(p.Approvers, ", "))
+		v.add(project.ApprovalsFile, finding.PolicyLoosened, finding.Error,
+			fmt.Sprintf("its new approvals count once the last commit has an approving review from one of %s, other than its author; then check again", strings.Join(p.Approvers, ", ")))
+		return
 	}
 	v.approvals = merged
 	v.notices = append(v.notices, finding.Finding{
 		Rule: finding.PolicyChanged, Severity: finding.Note, Path: project.ApprovalsFile, Message: fmt.Sprintf("the change's own approvals count, since %s has reviewed it", s.Reviewers[i]),
 	})
-	return ""
 }
 
 // expired lists the approvals that have run out, and whose files are still there.
