@@ -39,11 +39,11 @@ func runScan(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	notes, err := scan.CheckVectors(vectors)
+	note, err := scan.CheckVectors(vectors)
 	if err != nil {
 		return err
 	}
-	for _, note := range notes {
+	if note != "" {
 		warn(note)
 	}
 	panel := scoring.NewPanel(vectors, opener(c))

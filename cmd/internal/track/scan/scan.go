@@ -12,6 +12,7 @@ import (
 	"github.com/traitvec/traitvec/cmd/internal/scoring"
 	"github.com/traitvec/traitvec/cmd/internal/track/capability"
 	"github.com/traitvec/traitvec/cmd/internal/track/finding"
+	"github.com/traitvec/traitvec/cmd/internal/track/project"
 	"github.com/traitvec/traitvec/dataset"
 	"github.com/traitvec/traitvec/embed"
 	"github.com/traitvec/traitvec/vector"
@@ -73,7 +74,7 @@ func JudgeWith(ctx context.Context, skills []Skill, vectors []*vector.Vector, pa
 				continue
 			}
 			judged.InText = finding.InText("", f.Text)
-			edit, err := panel.Cut(dataset.Pair{ID: f.Name, After: f.Text})
+			edit, err := panel.Cut(dataset.Pair{ID: f.Name, After: project.Scored(f.Name, f.Text)})
 			if judged.Unreadable = err; err != nil {
 				continue
 			}
