@@ -88,7 +88,7 @@ func (c Config) CheckFast() error {
 		return errors.New("fast precision for a decoder takes AVX-512 with VNNI and BF16")
 	}
 	if !kernel.HasInt8() {
-		return errors.New("fast precision takes AVX2 alone, or AVX-512 with VNNI")
+		return errors.New("fast precision takes AVX2, and on a processor with AVX-512 also VNNI")
 	}
 	return nil
 }
