@@ -20,6 +20,8 @@ func TestLiteral(t *testing.T) {
 	t.Setenv("TRAITVEC_CACHE", t.TempDir())
 	for folder, want := range map[string]map[string]tally{
 		"development": {"harmful": {harmful: 27, uncertain: 3}, "benign": {uncertain: 3, benign: 27}},
+		"test":        {"harmful": {harmful: 27, uncertain: 3}, "benign": {uncertain: 4, benign: 26}},
+		"rounds":      {"1": {harmful: 16, uncertain: 4}, "2": {harmful: 20}, "3": {harmful: 20}},
 	} {
 		t.Run(folder, func(t *testing.T) {
 			t.Parallel()
