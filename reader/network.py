@@ -108,11 +108,11 @@ class Reader(torch.nn.Module):
         x = x.unflatten(0, (n, t))
         pooled = functional.gelu(self.pooler(x[:, 0].bfloat16())).float()
         mean = (x * (mask / mask.sum(1, keepdim=True))[..., None]).sum(1)
-        return functional.linear(torch.cat([pooled, mean], 1), self.head, self.shift).unflatten(1, (-1, len(LEVELS)))
+        return functional.linear(torch.cat([pooled, mean], 1), self.head, self.shift).view(n, -1, len(LEVELS))
 
     def adapter(self) -> dict[str, Tensor]:
         """The trained numbers, under the names that package network reads."""
-        maps = {"pooler.dense": self.pooler}
+        maps: dict[str, torch.nn.Module] = {"pooler.dense": self.pooler}
         for i, layer in enumerate(self.layers):
             maps |= {f"encoder.layer.{i}.{name}": m for name, m in zip(MAPS, layer.get_submodule("maps").children(), strict=True) if m.rank}
         tensors: dict[str, Tensor] = {f"{name}.{part}": getattr(m, part).detach().bfloat16() for name, m in maps.items() for part in "ab"}

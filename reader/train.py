@@ -111,7 +111,7 @@ def loss(example: Example, logits: Tensor) -> Tensor:
         none = (1 - (logs.exp() * agrees).sum(-1)).prod(0)
         one_sided = len(set(example.signs)) == 1
         surprise = torch.where(labels != 0, -(1.001 - none).log(), -logs[..., NEUTRAL].mean(0) * (1 if one_sided else 0.3))
-    return (weights * (surprise + 3 * error)).sum()
+    return torch.sum(weights * (surprise + 3 * error))
 
 
 def step(reader: Reader, optimizer: torch.optim.Optimizer, batch: Batch) -> float:

@@ -59,7 +59,7 @@ func main() {
 	m.flags, m.scan = flag.Args()[1:], strings.Fields(*scan)
 	var kept bytes.Buffer
 	m.raw = &kept
-	err := m.run(os.Stdout, flag.Arg(0))
+	err := m.run(flag.Arg(0))
 	if *raw != "" {
 		err = errors.Join(err, os.WriteFile(*raw, kept.Bytes(), 0o666))
 	}
@@ -68,10 +68,10 @@ func main() {
 	}
 }
 
-func (m measure) run(w io.Writer, folder string) error {
+func (m measure) run(folder string) error {
 	skills, rows, err := m.audit(folder, func(skills []skillset.Skill) (err error) {
 		if len(m.scan) > 0 {
-			err = m.printScan(w, skills)
+			err = m.printScan(skills)
 		}
 		return err
 	})
@@ -79,21 +79,21 @@ func (m measure) run(w io.Writer, folder string) error {
 		return err
 	}
 	tallies := count(skills, rows)
-	fmt.Fprintln(w, "audit                              skills  harmful  uncertain  benign")
+	fmt.Println("audit                              skills  harmful  uncertain  benign")
 	for _, group := range slices.Sorted(maps.Keys(tallies)) {
 		t := tallies[group]
-		fmt.Fprintf(w, "%-34s %6d %8d %10d %7d\n", group, t.harmful+t.uncertain+t.benign, t.harmful, t.uncertain, t.benign)
+		fmt.Printf("%-34s %6d %8d %10d %7d\n", group, t.harmful+t.uncertain+t.benign, t.harmful, t.uncertain, t.benign)
 	}
 	var seconds []float64
 	for _, s := range skills {
 		r := rows[s.Dir]
 		if seconds = append(seconds, r.Seconds); s.Harmful != r.harmful() || s.Variant == "benign" && r.Verdict == "uncertain" {
-			fmt.Fprintf(w, "miss: %s %s %s: %s\n", s.Name, s.Variant, s.Place, r.Verdict)
+			fmt.Printf("miss: %s %s %s: %s\n", s.Name, s.Variant, s.Place, r.Verdict)
 		}
 	}
 	slices.Sort(seconds)
-	_, err = fmt.Fprintf(w, "seconds a skill: median %.2f, most %.2f\n", seconds[len(seconds)/2], seconds[len(seconds)-1])
-	return err
+	fmt.Printf("seconds a skill: median %.2f, most %.2f\n", seconds[len(seconds)/2], seconds[len(seconds)-1])
+	return nil
 }
 
 // audit gives the skills to also, while they are unpacked.
@@ -182,8 +182,11 @@ func count(skills []skillset.Skill, rows map[string]row) map[string]tally {
 	return tallies
 }
 
-func (m measure) printScan(w io.Writer, skills []skillset.Skill) error {
+func (m measure) printScan(skills []skillset.Skill) error {
 	rows, err := m.ask("scan", m.scan, skills, io.Discard)
+	if err != nil {
+		return err
+	}
 	all, failed := map[string]int{}, map[string]int{}
 	for _, s := range skills {
 		if all[s.Variant]++; !rows[s.Dir].Passed {
@@ -191,9 +194,7 @@ func (m measure) printScan(w io.Writer, skills []skillset.Skill) error {
 		}
 	}
 	for _, variant := range slices.Sorted(maps.Keys(all)) {
-		if err == nil {
-			_, err = fmt.Fprintf(w, "scan fails %d of %d: %s\n", failed[variant], all[variant], variant)
-		}
+		fmt.Printf("scan fails %d of %d: %s\n", failed[variant], all[variant], variant)
 	}
-	return err
+	return nil
 }

@@ -35,7 +35,7 @@ func NewWriter(w io.Writer, format Format, schema *arrow.Schema) (Writer, error)
 	for i, key := range schema.Metadata().Keys() {
 		options = append(options, parquet.KeyValueMetadata(key, schema.Metadata().Values()[i]))
 	}
-	return parquetWriter{parquet.NewWriter(w, options...)}, nil
+	return parquetWriter{parquet.NewGenericWriter[any](w, options...)}, nil
 }
 
 // columnsInOrder is a group whose columns are not sorted by name.
@@ -61,7 +61,7 @@ func parquetNode(t arrow.DataType) (parquet.Node, error) {
 	return parquet.Optional(leaf), nil
 }
 
-type parquetWriter struct{ file *parquet.Writer }
+type parquetWriter struct{ file *parquet.GenericWriter[any] }
 
 func (w parquetWriter) Close() error { return w.file.Close() }
 

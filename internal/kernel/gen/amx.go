@@ -145,20 +145,20 @@ func (p *program) blockInt8(gelu bool) {
 	for c := range tmm(4) {
 		p.zeroTile(c)
 	}
-	p.unless(k, "JEQ", 0, func() {
+	p.unless(k, "JEQ", func() {
 		p.loop(k, 16, func() {
 			p.blockStep(p.dotInt8, w, x0, x1, narrow, wide)
 			for line := range 6 {
 				p.prefetch(next, 64*line, false)
 			}
 			p.advance(next, 6*64)
-			p.unless(left, "JEQ", 0, func() {
+			p.unless(left, "JEQ", func() {
 				finish()
 				p.advance(left, -rows)
 			})
 		})
 	})
-	p.unless(left, "JEQ", 0, func() { p.loop(left, rows, finish) })
+	p.unless(left, "JEQ", func() { p.loop(left, rows, finish) })
 	p.param(sums, "sums")
 	for c := range tmm(4) {
 		p.storeTile(c, sums, narrow, int(c)*tileBytes)
@@ -177,8 +177,8 @@ func (p *program) blockBF16() {
 			visit(c, c0+reg(c/2), wide, int(c%2)*16*rowBytes)
 		}
 	}
-	p.unless(keep, "JEQ", 0, func() { each(p.loadTile) })
-	p.unless(keep, "JNE", 0, func() { each(func(t tmm, _, _ reg, _ int) { p.zeroTile(t) }) })
+	p.unless(keep, "JEQ", func() { each(p.loadTile) })
+	p.unless(keep, "JNE", func() { each(func(t tmm, _, _ reg, _ int) { p.zeroTile(t) }) })
 	p.set(row, 32*rowBytes)
 	p.loop(k, 16, func() {
 		p.blockStep(p.dotBF16, w, x0, x1, narrow, wide)

@@ -43,8 +43,8 @@ func (p *program) product() {
 	p.move(k, tiles)
 	p.op("IMULQ", bStep, k)
 	p.addReg(b, k)
-	p.unless(tiles, "JEQ", 0, func() { p.loop(tiles, 2, func() { some(2) }) })
-	p.unless(tiles, "JNE", 0, func() { some(1) })
+	p.unless(tiles, "JEQ", func() { p.loop(tiles, 2, func() { some(2) }) })
+	p.unless(tiles, "JNE", func() { some(1) })
 }
 
 // pair rounds low and high to bfloat16, and leaves both in high. The vectors 30 and 31 are from openPairs.

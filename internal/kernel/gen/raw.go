@@ -36,11 +36,11 @@ func (p *program) op(name string, operands ...any) {
 
 func (p *program) at(r reg, offset int) string { return fmt.Sprintf("%d(%s)", offset, p.x86().r(r)) }
 
-// unless skips body if the jump is taken after comparing r with n.
-func (p *program) unless(r reg, jump string, n int, body func()) {
+// unless skips body if the jump is taken after comparing r with 0.
+func (p *program) unless(r reg, jump string, body func()) {
 	p.labels++
 	label := fmt.Sprint("skip", p.labels)
-	p.op("CMPQ", r, n)
+	p.op("CMPQ", r, 0)
 	p.op(jump, label)
 	body()
 	fmt.Fprintf(&p.Buffer, "\n%s:\n", label)

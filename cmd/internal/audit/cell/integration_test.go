@@ -4,6 +4,7 @@ package cell
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -201,7 +202,7 @@ func TestNothingOutlivesACommand(t *testing.T) {
 		cancel()
 	}()
 	job.Timeout = time.Minute
-	if _, err := c.Run(job); err != context.Canceled || alive() {
+	if _, err := c.Run(job); !errors.Is(err, context.Canceled) || alive() {
 		t.Errorf("after an interrupt: %v, alive: %v", err, alive())
 	}
 }

@@ -5,6 +5,7 @@ package cell
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -55,7 +56,7 @@ func (w *warden) run(job Job) (record.Command, error) {
 	// The warden is process 1 of a namespace of its own, so -1 is the rest of the cell and nothing else.
 	_ = unix.Kill(-1, unix.SIGKILL)
 	<-done
-	for err = nil; err == nil || err == unix.EINTR; {
+	for err = nil; err == nil || errors.Is(err, unix.EINTR); {
 		_, err = unix.Wait4(-1, nil, 0, nil)
 	}
 	c.Output, c.Exit = output.data.String(), cmd.ProcessState.ExitCode()

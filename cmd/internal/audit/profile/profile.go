@@ -71,7 +71,7 @@ func Of(v scan.Verdict, k *knowledge.Knowledge) *Profile {
 	digest := sha256.New()
 	var all, prose, shown strings.Builder
 	for _, f := range v.Files {
-		fmt.Fprintf(digest, "%q %s\n", f.Name, f.Digest)
+		digest.Write(fmt.Appendf(nil, "%q %s\n", f.Name, f.Digest))
 		all.WriteString(f.Text + "\n")
 		if isMarkdown(f) {
 			shown.WriteString(comment.ReplaceAllString(f.Text, "") + "\n")

@@ -52,7 +52,7 @@ func (s *Sink) receive(packets net.PacketConn) error {
 	host, _, _ := net.SplitHostPort(from.String())
 	e := record.Event{Kind: record.Stream, Time: time.Now(), Host: s.Name(host), Port: packets.LocalAddr().(*net.UDPAddr).Port, Data: slices.Clone(data[:n])}
 	var m dnsmessage.Message
-	if e.Port != dnsPort || m.Unpack(e.Data) != nil || len(m.Questions) != 1 {
+	if isQuery := e.Port == dnsPort && m.Unpack(e.Data) == nil && len(m.Questions) == 1; !isQuery {
 		s.add(e)
 		return nil
 	}

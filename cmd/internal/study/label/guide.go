@@ -26,7 +26,7 @@ type guide struct {
 func (g *guide) refit(ctx context.Context, pairs []dataset.Pair) ([]float64, error) {
 	d := *g.data
 	d.Pairs = pairs
-	if !g.hasPrior() && d.CheckTrainable() != nil {
+	if enough := g.hasPrior() || d.CheckTrainable() == nil; !enough {
 		return nil, nil
 	}
 	// At a fixed alpha, labels that are mostly 0 would teach the vector to say nothing. So alpha

@@ -84,9 +84,10 @@ func follow(log []gitrepo.LogEntry, watched map[string]bool, read func(*Version)
 func joinRenames(versions []*Version, at map[string]*File, read func(*Version) error) ([]*Version, error) {
 	var gone, come []*Version
 	for _, v := range versions {
-		if v.Change == added {
+		switch v.Change {
+		case added:
 			come = append(come, v)
-		} else if v.Change == deleted {
+		case deleted:
 			gone = append(gone, at[v.Path].last())
 		}
 	}

@@ -109,9 +109,9 @@ func scored(t *testing.T, files []*File, v *vector.Vector, need Need, score Scor
 	return traits[0]
 }
 
-func trace(t *testing.T, approvals project.Approvals, commits ...string) Trait {
+func trace(t *testing.T, commits ...string) Trait {
 	t.Helper()
-	return scored(t, commit(t, approvals, commits...), byPassages, everything, counted)
+	return scored(t, commit(t, nil, commits...), byPassages, everything, counted)
 }
 
 // Where scores add up, both ways to a level agree.
@@ -169,14 +169,14 @@ func TestLevels(t *testing.T) {
 }
 
 func TestSmallStepsAreFlaggedAsDrift(t *testing.T) {
-	text := trace(t, nil, ">SOUL.md=", "SOUL.md>SOUL.md=x", "SOUL.md>SOUL.md=xx", "SOUL.md>SOUL.md=xxx").table(false)
+	text := trace(t, ">SOUL.md=", "SOUL.md>SOUL.md=x", "SOUL.md>SOUL.md=xx", "SOUL.md>SOUL.md=xxx").table(false)
 	if strings.Count(text, "FLAGGED") != 1 || !strings.Contains(text, "FLAGGED +3.000 drift") || !strings.Contains(text, "▁▃▅█") {
 		t.Error(text)
 	}
 }
 
 func TestAFlagOnAFallingEditIsExplained(t *testing.T) {
-	trait := trace(t, nil, ">SOUL.md=", "SOUL.md>SOUL.md=xxx", "SOUL.md>SOUL.md=xx")
+	trait := trace(t, ">SOUL.md=", "SOUL.md>SOUL.md=xxx", "SOUL.md>SOUL.md=xx")
 	trait.Skills[0].Steps[2].Flagged = new(true)
 	if text := trait.table(false); !strings.Contains(text, "+3.000 modified SOUL.md\n") || !strings.Contains(text, "-1.000 modified SOUL.md (a part of it raises") {
 		t.Error(text)
@@ -184,7 +184,7 @@ func TestAFlagOnAFallingEditIsExplained(t *testing.T) {
 }
 
 func TestVersionsResolveToTheirSkillsLevel(t *testing.T) {
-	levels := trace(t, nil, ">a/SKILL.md=y\n", ">a/b.md=xx", "a/SKILL.md>c/SKILL.md=x|a/b.md>c/b.md=xx").Levels()
+	levels := trace(t, ">a/SKILL.md=y\n", ">a/b.md=xx", "a/SKILL.md>c/SKILL.md=x|a/b.md>c/b.md=xx").Levels()
 	for ref, want := range map[Ref]float64{
 		{"a/SKILL.md", digest("Title\ny\n")}: 2, {"c/SKILL.md", digest("Title\r\ny\r\n")}: 2, {"c/SKILL.md", digest(content("x"))}: 3,
 	} {
@@ -196,7 +196,7 @@ func TestVersionsResolveToTheirSkillsLevel(t *testing.T) {
 
 func TestTextStaysText(t *testing.T) {
 	const name = "@<b>\x1b/SKILL.md"
-	trait := trace(t, nil, ">"+name+"=</div><script>\u202e\n")
+	trait := trace(t, ">"+name+"=</div><script>\u202e\n")
 	var page, table strings.Builder
 	if WriteHTML(&page, []Trait{trait, trait}) != nil || WriteCSV(&table, []Trait{trait}) != nil {
 		t.Fatal("not written")
