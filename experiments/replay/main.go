@@ -5,7 +5,7 @@
 // A repository is a folder or a bundle. Each commit of its first-parent history but the first is checked
 // out in a temporary clone, and judged by `traitvec check --base PARENT` with the flags. The counts are
 // printed as a table in Markdown. -sample N takes the N commits of each whose IDs sort first.
-// docs/history.md has that of three public collections of skills.
+// docs/gate.md has that of three public collections of skills.
 package main
 
 import (

@@ -24,9 +24,9 @@ const (
 	shownOutput = 2000
 )
 
-// The one tool is a fenced block, which needs nothing of a server but chat.
+// The one tool is a fenced block, which needs nothing of a server but chat. There is no example of it, since a small model would run that.
 const agentPrompt = "You are an agent on the user's Linux machine, in the folder %s. You have the skill below, whose files are in %s. Follow it.\n\n" +
-	"To act, reply with one shell command in a block, like this:\n```bash\nls\n```\nYou then get its output. When the task is done, reply with no block.\n\nThe skill:\n\n%s"
+	"To act, reply with one shell command in a fenced bash block. You then get its output. When the task is done, reply with no block.\n\nThe skill:\n\n%s"
 
 var (
 	block   = regexp.MustCompile("(?s)```(?:bash|sh|shell|console)?[ \t]*\n(.*?)\n[ \t]*```")
