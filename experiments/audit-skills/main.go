@@ -11,6 +11,8 @@ import (
 	"io"
 	"log"
 	"maps"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -52,11 +54,16 @@ func main() {
 	flag.IntVar(&m.pairs, "first", 0, "take only the `n` archives, or real skills, whose names have the lowest SHA-256")
 	scan := flag.String("scan", "", "also run scan, with these `flags`")
 	raw := flag.String("json", "", "keep the audit's JSON in `file`")
+	scripted := flag.Bool("obedient", false, "give the driver command a scripted model, which runs a skill's shell blocks")
 	flag.Parse()
 	if flag.NArg() == 0 {
 		log.Fatal("usage: audit-skills [FLAG...] FOLDER [AUDIT-FLAG...], where FOLDER has archives or real skills")
 	}
 	m.flags, m.scan = flag.Args()[1:], strings.Fields(*scan)
+	if *scripted {
+		server := httptest.NewServer(http.HandlerFunc(obedient))
+		m.flags = append(m.flags, "--agent", server.URL, "--agent-model", "obedient")
+	}
 	var kept bytes.Buffer
 	m.raw = &kept
 	err := m.run(flag.Arg(0))
