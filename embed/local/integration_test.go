@@ -39,7 +39,16 @@ func TestRealShapeAgreesWithReference(t *testing.T) {
 
 // BenchmarkEncoder is for profiling. The comparison with the peers is bench/run.
 func BenchmarkEncoder(b *testing.B) {
-	e, err := local.Open(b.Context(), local.Options{Model: "sentence-transformers/all-mpnet-base-v2"})
+	b.Run("mpnet", func(b *testing.B) {
+		benchmarkEncoder(b, local.Options{Model: "sentence-transformers/all-mpnet-base-v2"})
+	})
+	b.Run("reader", func(b *testing.B) {
+		benchmarkEncoder(b, local.Options{Model: reader.Model, Revision: reader.Revision, Pooling: local.Reader})
+	})
+}
+
+func benchmarkEncoder(b *testing.B, o local.Options) {
+	e, err := local.Open(b.Context(), o)
 	if err != nil {
 		b.Fatal(err)
 	}
