@@ -11,7 +11,7 @@ import (
 )
 
 // Columns are those of a row that have no part in its pair, such as a note or an
-// annotator's name. They are held as a JSON object in the file's order, so that pairs
+// rater's name. They are held as a JSON object in the file's order, so that pairs
 // can be compared with ==. The zero value has none.
 type Columns string
 
