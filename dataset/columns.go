@@ -10,7 +10,7 @@ import (
 	"github.com/traitvec/traitvec/internal/rows"
 )
 
-// Columns are those of a row that have no part in its pair, such as a note or an
+// Columns are those of a row that have no part in its pair, such as a note or a
 // rater's name. They are held as a JSON object in the file's order, so that pairs
 // can be compared with ==. The zero value has none.
 type Columns string

@@ -33,7 +33,7 @@ func main() {
 	case errors.Is(err, errRefused):
 		os.Exit(1)
 	case ctx.Err() != nil:
-		err = errors.New("interrupted; what was embedded is cached, so the same command goes on from there")
+		err = errors.New("interrupted; anything that was embedded is cached, and will not be embedded again")
 	}
 	say("traitvec: " + err.Error())
 	os.Exit(2)
