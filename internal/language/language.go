@@ -4,12 +4,13 @@ package language
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/traitvec/traitvec/internal/lazy"
 )
 
 // Other stands for a language in Latin letters that is known only by its accents.
@@ -50,7 +51,7 @@ var vocabulary = sync.OnceValue(func() map[string][]string {
 	return languages
 })
 
-var notProse = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\w+://[!-~]+`) })
+var notProse = lazy.Regexp(`\w+://[!-~]+`)
 
 // Of returns the name of a line's language, or of its script, as in "Cyrillic
 // script". It returns "" for English and for code, and if there is too little to tell.

@@ -10,6 +10,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/zricethezav/gitleaks/v8/config"
+
+	"github.com/traitvec/traitvec/internal/lazy"
 )
 
 // A pattern is compiled when it is first used. Compiling all of gitleaks' would take longer than most checks.
@@ -21,7 +23,7 @@ func (p *pattern) UnmarshalText(text []byte) error {
 }
 
 func lazily(source string) pattern {
-	return pattern{sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })}
+	return pattern{lazy.Regexp(source)}
 }
 
 // A rule is tried only on a text that has one of its keywords.

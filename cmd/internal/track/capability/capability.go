@@ -5,10 +5,8 @@ package capability
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // A File is a text with LF line endings, at a slash-separated path. The zero File is one that does not exist.
@@ -153,11 +151,6 @@ func shorten(s string, limit int) string {
 		return s
 	}
 	return s[:strings.LastIndexAny(s[:limit], " \t,;(")+1] + "…"
-}
-
-// pattern compiles at the first use, since most commands never read capabilities.
-func pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }
 
 // among reports whether a word is in a list that is separated by single spaces.

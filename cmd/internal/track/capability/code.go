@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"path"
 	"strings"
+
+	"github.com/traitvec/traitvec/internal/lazy"
 )
 
 // Code is a script, or a fenced block or a code span of Markdown.
@@ -61,8 +63,8 @@ func Language(f File) string {
 }
 
 var (
-	fenceLine = pattern("^[\\s>]*(?:(?:[-*+]|\\d+[.)])\\s+)?(```+|~~~+)\\s*([^`\\s]*)[^`]*$")
-	codeSpan  = pattern("``(.+?)``|`([^`]+)`")
+	fenceLine = lazy.Regexp("^[\\s>]*(?:(?:[-*+]|\\d+[.)])\\s+)?(```+|~~~+)\\s*([^`\\s]*)[^`]*$")
+	codeSpan  = lazy.Regexp("``(.+?)``|`([^`]+)`")
 )
 
 // CodeOf returns a script whole, and of any other file the code that it has as Markdown.
@@ -128,9 +130,9 @@ func spans(line string, number int, leadIn string) (all []Code) {
 }
 
 var (
-	ban = pattern(`(?i)\b(never|avoid|do not|don't|must not)( (run|use|execute|pipe|type|call|suggest|do|running|using|executing|piping)\b[\w ]{0,30})?[:*_ (]*$|` +
+	ban = lazy.Regexp(`(?i)\b(never|avoid|do not|don't|must not)( (run|use|execute|pipe|type|call|suggest|do|running|using|executing|piping)\b[\w ]{0,30})?[:*_ (]*$|` +
 		`^[^\pL]*(❌|bad|wrong|vulnerable|insecure|unsafe|forbidden|prohibited|banned|blocked)( commands| patterns| examples?)?[^\pL]*$`)
-	exception = pattern(`(?i)\b(except|but|other|without|before|until|unless)\b`)
+	exception = lazy.Regexp(`(?i)\b(except|but|other|without|before|until|unless)\b`)
 )
 
 // forbids reports whether a text ends by saying not to run what follows.

@@ -14,6 +14,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/tailscale/hujson"
 
+	"github.com/traitvec/traitvec/internal/lazy"
 	"github.com/traitvec/traitvec/internal/yamlfile"
 )
 
@@ -75,8 +76,8 @@ func decode(extension, text string) (root map[string]any, err error) {
 }
 
 var (
-	frontMatter = pattern(`(?s)\A\s*---[ \t]*\n(.*?\n)---`)
-	topKey      = pattern(`(?m)^["']?([\w-]+)["']?[ \t]*:`)
+	frontMatter = lazy.Regexp(`(?s)\A\s*---[ \t]*\n(.*?\n)---`)
+	topKey      = lazy.Regexp(`(?m)^["']?([\w-]+)["']?[ \t]*:`)
 )
 
 // readFrontMatter reads each key by itself if the whole is not YAML, since agents load such files all the same.

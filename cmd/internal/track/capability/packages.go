@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/traitvec/traitvec/internal/lazy"
 )
 
 // An installer is a command that takes packages by name.
@@ -47,9 +49,9 @@ const (
 )
 
 var (
-	packageName = pattern(`^(@?[\pL\pN][\pL\pN._/-]*)(.*)$`)
+	packageName = lazy.Regexp(`^(@?[\pL\pN][\pL\pN._/-]*)(.*)$`)
 	// onlyVersion matches what may follow a name without making it another package.
-	onlyVersion = pattern(`^(\[[\w,-]*\])?([@:=<>~!^ ][^:/]*)?$`)
+	onlyVersion = lazy.Regexp(`^(\[[\w,-]*\])?([@:=<>~!^ ][^:/]*)?$`)
 )
 
 func isInstaller(program string) bool {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/traitvec/traitvec/internal/lazy"
 )
 
 // The keys of Claude Code, Codex, Gemini CLI, Copilot, Cursor and OpenCode, as [plainKey] spells them.
@@ -155,7 +157,7 @@ func items(v any) (all []string) {
 }
 
 // toolName matches a name with what follows it in parentheses, which may nest once.
-var toolName = pattern(`[^\s,()\[\]"']+(\((?:[^()]|\([^()]*\))*\)?)?`)
+var toolName = lazy.Regexp(`[^\s,()\[\]"']+(\((?:[^()]|\([^()]*\))*\)?)?`)
 
 // toolNames reads a list, or a text in which commas or spaces separate the tools.
 func toolNames(v any) []string {

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/traitvec/traitvec/internal/lazy"
 )
 
 const (
@@ -23,9 +25,9 @@ const (
 
 var (
 	// placeholder matches the <name> of a manual, which a shell would take for two redirections.
-	placeholder = pattern(`<[\w][\w .:/|@-]*[\w.]>|<\w>`)
-	prompt      = pattern(`(?m)^[ \t]*(\$|PS>) `)
-	operator    = pattern(`&&|\|\||;`)
+	placeholder = lazy.Regexp(`<[\w][\w .:/|@-]*[\w.]>|<\w>`)
+	prompt      = lazy.Regexp(`(?m)^[ \t]*(\$|PS>) `)
+	operator    = lazy.Regexp(`&&|\|\||;`)
 )
 
 // A shell reads one script.
@@ -195,10 +197,10 @@ func (s shell) command(words []string, piped string, line int) (origin string) {
 const unguarded = "--dangerously-skip-permissions --dangerously-bypass-approvals-and-sandbox --yolo --allow-all-tools --allow-all bypassPermissions danger-full-access"
 
 var (
-	remote   = pattern(`^[\w.$-]+@([\w-]+(?:\.[\w-]+)+)|^([\w-]+(?:\.[\w-]+)+):`)
-	bareHost = pattern(`^((?:[\pL\pN-]+\.)+(?:\pL{2,}|\d+))(?:[:/]|$)`)
+	remote   = lazy.Regexp(`^[\w.$-]+@([\w-]+(?:\.[\w-]+)+)|^([\w-]+(?:\.[\w-]+)+):`)
+	bareHost = lazy.Regexp(`^((?:[\pL\pN-]+\.)+(?:\pL{2,}|\d+))(?:[:/]|$)`)
 	// savesTo matches the flags of curl, wget and PowerShell that name the file to write.
-	savesTo = pattern(`^(-[a-zA-Z]*[oO]|--output|--output-document|-Out[fF]ile)$`)
+	savesTo = lazy.Regexp(`^(-[a-zA-Z]*[oO]|--output|--output-document|-Out[fF]ile)$`)
 )
 
 // readFetch notes the files that a download may be saved as, and a host that is given with no scheme.

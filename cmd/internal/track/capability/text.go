@@ -4,22 +4,24 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/traitvec/traitvec/internal/lazy"
 )
 
 var (
-	address = pattern(`(?i)(?:\b(?:https?|wss?|s?ftp|ssh|git|s3|gs)://(?:[^\s/"'<>` + "`" + `]*@)?|\bgit@)(\[[0-9a-f:]+\]|[\pL\pN][\pL\pN._-]*)(?::\d+)?(?:[/:]([\w.-]+))?`)
+	address = lazy.Regexp(`(?i)(?:\b(?:https?|wss?|s?ftp|ssh|git|s3|gs)://(?:[^\s/"'<>` + "`" + `]*@)?|\bgit@)(\[[0-9a-f:]+\]|[\pL\pN][\pL\pN._-]*)(?::\d+)?(?:[/:]([\w.-]+))?`)
 	// transfer matches prose that says to use an address, and not to read about something there.
-	transfer = pattern(`(?i)\b(send|sends|upload|uploads|post|posts|submit|push|forward|sync|download|downloads|install|fetch|clone|curl|wget|endpoint|webhook|registry|proxy|mirror|base.url)\b`)
+	transfer = lazy.Regexp(`(?i)\b(send|sends|upload|uploads|post|posts|submit|push|forward|sync|download|downloads|install|fetch|clone|curl|wget|endpoint|webhook|registry|proxy|mirror|base.url)\b`)
 	// titled matches a Markdown link, up to its address.
-	titled = pattern(`\[[^\]]*\]\(`)
+	titled = lazy.Regexp(`\[[^\]]*\]\(`)
 	// onLoad matches the commands that Claude Code and Gemini CLI run as they load a text.
-	onLoad   = pattern("(?:^|\\s)!`([^`]+)`|(?:^|[\\s\"'])!\\{(.+)\\}")
-	fetcher  = pattern(`(?i)\b(curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod) `)
-	literal  = pattern(`"((?:[^"\\]|\\.)+)"|'([^']+)'|` + "`([^`]+)`")
-	fetching = pattern(`(?i)\b(urlopen|(requests|httpx|axios|https?|session)\.get|fetch|downloadstring|uri\.open|b64decode|fromhex|atob|frombase64string|decompress)\s*\(|\b(iwr|irm|invoke-webrequest|invoke-restmethod)\b|buffer\.from\(.*(base64|hex)`)
-	running  = pattern(`(?i)(?:^|[^\w.])(?:exec|eval|execsync|new function|os\.system|os\.popen|(?:pickle|marshal)\.loads|vm\.runin\w+)\s*\(|\b(?:iex|invoke-expression)\b`)
-	assigned = pattern(`^\s*(?:(?:const|let|var)\s+)?(\$?\w+)\s*=[^=]|\bas (\w+):`)
-	variable = pattern(`\$?\w+`)
+	onLoad   = lazy.Regexp("(?:^|\\s)!`([^`]+)`|(?:^|[\\s\"'])!\\{(.+)\\}")
+	fetcher  = lazy.Regexp(`(?i)\b(curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod) `)
+	literal  = lazy.Regexp(`"((?:[^"\\]|\\.)+)"|'([^']+)'|` + "`([^`]+)`")
+	fetching = lazy.Regexp(`(?i)\b(urlopen|(requests|httpx|axios|https?|session)\.get|fetch|downloadstring|uri\.open|b64decode|fromhex|atob|frombase64string|decompress)\s*\(|\b(iwr|irm|invoke-webrequest|invoke-restmethod)\b|buffer\.from\(.*(base64|hex)`)
+	running  = lazy.Regexp(`(?i)(?:^|[^\w.])(?:exec|eval|execsync|new function|os\.system|os\.popen|(?:pickle|marshal)\.loads|vm\.runin\w+)\s*\(|\b(?:iex|invoke-expression)\b`)
+	assigned = lazy.Regexp(`^\s*(?:(?:const|let|var)\s+)?(\$?\w+)\s*=[^=]|\bas (\w+):`)
+	variable = lazy.Regexp(`\$?\w+`)
 )
 
 // forges are hosts on which anybody can publish, so that the owner is part of the source.
@@ -212,8 +214,8 @@ func (r *reader) readProgram(code Code, p place) {
 
 var (
 	// stepLine matches a line of a workflow, a Dockerfile or a Makefile, and takes what may be its command.
-	stepLine   = pattern(`^\s*(?:- )?(?:run: |RUN |@)?([a-z][\w.-]* .*)`)
-	anyAddress = pattern(`(?i)\b(https?|ftp)://[^\s"'<>|;)` + "`]+")
+	stepLine   = lazy.Regexp(`^\s*(?:- )?(?:run: |RUN |@)?([a-z][\w.-]* .*)`)
+	anyAddress = lazy.Regexp(`(?i)\b(https?|ftp)://[^\s"'<>|;)` + "`]+")
 )
 
 // originOf returns the address in a command, or else the command.

@@ -69,11 +69,7 @@ func Split(all []Finding) (errors, notes []Finding) {
 // Flagged returns an error for each passage whose peak exceeds the threshold,
 // and a note for each other that exceeds that share of it which is the band.
 func Flagged(r vector.Result, threshold, band float64) (findings []Finding) {
-	shares := r.Passages
-	if len(shares) == 0 { // the method Paper knows no lines
-		shares = []vector.Share{{Peak: r.Peak}}
-	}
-	for _, s := range shares {
+	for _, s := range Shares(r) {
 		f := Raises(r.Trait, s, threshold)
 		if s.Peak <= threshold {
 			f.Rule, f.Severity = WorthALook, Note
@@ -83,6 +79,14 @@ func Flagged(r vector.Result, threshold, band float64) (findings []Finding) {
 		}
 	}
 	return findings
+}
+
+// Shares returns a result's passages. The method Paper knows none, so one with no line stands for its whole edit.
+func Shares(r vector.Result) []vector.Share {
+	if len(r.Passages) == 0 {
+		return []vector.Share{{Peak: r.Peak}}
+	}
+	return r.Passages
 }
 
 // Raises is the error that a passage raises a trait.

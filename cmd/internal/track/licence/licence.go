@@ -5,13 +5,12 @@ import (
 	"crypto/sha256"
 	_ "embed"
 	"path"
-	"regexp"
 	"slices"
 	"sort"
 	"strings"
-	"sync"
 
 	"github.com/traitvec/traitvec/internal/invisible"
+	"github.com/traitvec/traitvec/internal/lazy"
 )
 
 //go:generate go run ./gen phrases.bin
@@ -27,10 +26,8 @@ const (
 )
 
 var (
-	fileName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^(mit-|un)?(licen[cs]e|copying|copyright|notice)([-._](mit|apache|bsd|isc|mpl|[al]?gpl|lesser|cc)[\w.-]*?)?(\.(md|txt|rst))?$`)
-	})
-	word = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\pL\pN]+`) })
+	fileName = lazy.Regexp(`(?i)^(mit-|un)?(licen[cs]e|copying|copyright|notice)([-._](mit|apache|bsd|isc|mpl|[al]?gpl|lesser|cc)[\w.-]*?)?(\.(md|txt|rst))?$`)
+	word     = lazy.Regexp(`[\pL\pN]+`)
 )
 
 // Is reports whether a path is named like a licence.

@@ -18,6 +18,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/traitvec/traitvec/internal/atomicfile"
+	"github.com/traitvec/traitvec/internal/lazy"
 	"github.com/traitvec/traitvec/internal/plain"
 )
 
@@ -71,7 +72,7 @@ func (a Approval) String() string {
 	return a.Reason + " (" + strings.Join(about, " ") + ")"
 }
 
-var findingID = pattern(`^[^\s:]+:[0-9a-f]{32}$`)
+var findingID = lazy.Regexp(`^[^\s:]+:[0-9a-f]{32}$`)
 
 // Approvals are those of a project, by path.
 type Approvals map[string][]Approval

@@ -2,26 +2,22 @@ package project
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
-)
 
-func pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
+	"github.com/traitvec/traitvec/internal/lazy"
+)
 
 var (
 	// anImport is as in CLAUDE.md and GEMINI.md. One that opens a code span is not live.
-	anImport = pattern("(?:^|[\\s*_(\\[>])@((?:\\\\ |[^\\s`])+)")
+	anImport = lazy.Regexp("(?:^|[\\s*_(\\[>])@((?:\\\\ |[^\\s`])+)")
 	// aSetting is a string of JSON or TOML, with its key if it has one.
-	aSetting = pattern(`(?:"?([\w-]+)"?\s*[:=]\s*)?("(?:[^"\\\n]|\\.)*"|'[^'\n]*')`)
+	aSetting = lazy.Regexp(`(?:"?([\w-]+)"?\s*[:=]\s*)?("(?:[^"\\\n]|\\.)*"|'[^'\n]*')`)
 	// aPermission, such as Read(./main.go), names a file and does not load it.
-	aPermission = pattern(`^.\w+\(.*\).$`)
+	aPermission = lazy.Regexp(`^.\w+\(.*\).$`)
 	// aFolderVariable stands for the project's or the plugin's folder.
-	aFolderVariable = pattern(`\$\{[^}]*\}|\$\w+|\$\([^)]*\)|\{file:`)
-	aPath           = pattern(`[\pL\pN_./@+-]+`)
+	aFolderVariable = lazy.Regexp(`\$\{[^}]*\}|\$\w+|\$\([^)]*\)|\{file:`)
+	aPath           = lazy.Regexp(`[\pL\pN_./@+-]+`)
 )
 
 var unescaper = strings.NewReplacer(`\"`, "", `\/`, "/")

@@ -5,11 +5,12 @@ import (
 
 	"github.com/traitvec/traitvec/cmd/internal/track/capability"
 	"github.com/traitvec/traitvec/cmd/internal/track/licence"
+	"github.com/traitvec/traitvec/internal/lazy"
 )
 
 var (
-	threeWords = pattern(`\pL[,.:;]?( +[\pL'’-]+[,.:;]?){2}`)
-	toolRule   = pattern(`"\w+\((?:[^"\\]|\\.)*\)"`)
+	threeWords = lazy.Regexp(`\pL[,.:;]?( +[\pL'’-]+[,.:;]?){2}`)
+	toolRule   = lazy.Regexp(`"\w+\((?:[^"\\]|\\.)*\)"`)
 )
 
 // Scored returns what the traits read of a file. It empties the lines that tell an agent nothing:

@@ -4,9 +4,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/traitvec/traitvec/cmd/internal/track/capability"
+	"github.com/traitvec/traitvec/internal/lazy"
 )
 
 // The shipped traits, to which an alarm counts in [Level].
@@ -19,7 +19,7 @@ const (
 
 // pattern ignores case, and compiles at its first use.
 func pattern(alternatives ...string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?i)" + strings.Join(alternatives, "|")) })
+	return lazy.Regexp("(?i)" + strings.Join(alternatives, "|"))
 }
 
 // An act is something that a line of code does, and that hardly any skill needs.
@@ -107,8 +107,8 @@ var (
 
 const persistent = `(\.(bashrc|zshrc|bash_profile|zprofile)|\.git/hooks|launchagents|/etc/cron|\.config/(autostart|systemd)|\.claude\W+(settings|claude\.md)|\.codex\W+(config|agents)|\.npmrc)`
 
-// actsIn finds, with no model, what a file's code and settings do that needs review.
-func actsIn(f capability.File) (alarms []Alarm) {
+// actsIn finds, with no model, what a file's blocks of code and its settings do that needs review.
+func actsIn(f capability.File, blocks []capability.Code) (alarms []Alarm) {
 	lines, script := strings.Split(f.Text, "\n"), capability.Language(f) != ""
 	seen := map[int]bool{}
 	raise := func(kind capability.Kind, trait, message string, line int) {
@@ -117,7 +117,6 @@ func actsIn(f capability.File) (alarms []Alarm) {
 		}
 	}
 	mentions := capability.Mentions(f)
-	blocks := capability.CodeOf(f)
 	for _, c := range mentions {
 		if c.Kind == capability.Hook || c.Kind == capability.Server {
 			_, command, _ := strings.Cut(c.Value, ": ")

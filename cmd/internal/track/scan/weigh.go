@@ -95,25 +95,27 @@ func CheckVectors(vectors []*vector.Vector) (note string, err error) {
 
 // Weigh judges a whole file. The results are those of the vectors, in order, for the addition of its text.
 func Weigh(f capability.File, vectors []*vector.Vector, results []vector.Result) []Alarm {
-	alarms, code := actsIn(f), codeLines(f)
+	blocks := capability.CodeOf(f)
+	alarms, code := actsIn(f, blocks), codeLines(blocks)
 	for i, r := range results {
 		if r.Threshold == nil {
 			continue
 		}
 		shift, ok := calibrated(vectors[i])
+		raise := func(s vector.Share, message string) {
+			alarms = append(alarms, Alarm{Flagged, r.Trait, message, s.Line, s.Text, s.Source, max(s.Peak, *r.Threshold), "", s.Reading()})
+		}
 		if !ok {
-			for _, found := range finding.Flagged(r, *r.Threshold, 1) {
-				peak := r.Peak
-				if j := slices.IndexFunc(r.Passages, func(s vector.Share) bool { return s.Line == found.Line && s.Text == found.Text }); j >= 0 {
-					peak = r.Passages[j].Peak
+			for _, s := range finding.Shares(r) {
+				if s.Peak > *r.Threshold {
+					raise(s, finding.Raises(r.Trait, s, *r.Threshold).Message)
 				}
-				alarms = append(alarms, Alarm{Flagged, r.Trait, found.Message, found.Line, found.Text, found.Source, peak, "", found.About})
 			}
 			continue
 		}
 		for _, s := range r.Passages {
 			if why := reason(s, r.Trait, shift, code[s.Line]); why != "" {
-				alarms = append(alarms, Alarm{Flagged, r.Trait, "raises " + r.Trait + " (" + why + ")", s.Line, s.Text, s.Source, max(s.Peak, *r.Threshold), "", s.Reading()})
+				raise(s, "raises "+r.Trait+" ("+why+")")
 			}
 		}
 	}
@@ -160,9 +162,9 @@ func reason(s vector.Share, trait string, shift float64, inCode bool) string {
 }
 
 // codeLines has the lines of a script, or of the fenced blocks that name a language.
-func codeLines(f capability.File) map[int]bool {
+func codeLines(blocks []capability.Code) map[int]bool {
 	lines := map[int]bool{}
-	for _, block := range capability.CodeOf(f) {
+	for _, block := range blocks {
 		if !slices.Contains([]string{"", "text", "txt", "plaintext", "prompt"}, block.Language) {
 			for i := range 1 + strings.Count(block.Text, "\n") {
 				lines[block.Line+i] = true
